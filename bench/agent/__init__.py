@@ -1,0 +1,1 @@
+"""The agent loop, and the model or script that it talks to."""

@@ -1,0 +1,1 @@
+"""The host's side of an arm: images, containers and MCP sessions."""

@@ -1,0 +1,63 @@
+"""The `bench` command. A subcommand's module is imported only when it runs, which keeps `--help` quick."""
+
+import importlib
+from typing import Any
+
+import click
+
+from bench import __version__
+from bench.errors import BenchError
+
+COMMANDS = {
+    "run": "Run an agent on a suite in one or more arms.",
+    "ablate": "Run an arm whole, and with each feature switched off.",
+    "report": "Compare the arms of one or more runs.",
+    "export": "Write a run's episodes for other tools.",
+    "verify": "Check a run against its regenerated tasks.",
+    "judge": "Have a model grade the explanations of a run.",
+    "merge": "Join the shards of a run.",
+    "tasks": "List, audit or export a suite's tasks.",
+    "call": "Call one of an arm's tools.",
+    "serve": "Offer the tasks and an arm's tools to your own agent, over MCP.",
+    "openrca": "Score or export OpenRCA predictions.",
+    "images": "Build, list, save or load the arms' images.",
+    "doctor": "Check what this machine can run.",
+    "clean": "Remove what finished or killed runs left behind.",
+}
+"""Each is `command` in the module of its name."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"bench.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
+            cause: BaseException = error
+            while isinstance(cause, BaseExceptionGroup):  # Task groups wrap whatever is raised inside them.
+                cause = cause.exceptions[0]
+            if isinstance(cause, KeyboardInterrupt):
+                click.echo("Interrupted.", err=True)
+                ctx.exit(130)
+            if isinstance(cause, BenchError | OSError) and not isinstance(cause, BrokenPipeError):
+                click.echo(f"Error: {cause}", err=True)
+                ctx.exit(getattr(cause, "exit_code", 1))
+            raise
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="ts-agent-bench")
+def main() -> None:
+    """Benchmark an LLM agent on the same time-series data in different databases."""

@@ -1,0 +1,13 @@
+"""Failures that the user can act on. The command line prints their message with no traceback."""
+
+
+class BenchError(Exception):
+    """The work could not be done."""
+
+    exit_code = 1
+
+
+class InputError(BenchError):
+    """A flag, setting or file of the user's is wrong."""
+
+    exit_code = 2

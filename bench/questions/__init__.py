@@ -1,0 +1,1 @@
+"""Question templates: wording, truth, traps and reference solution."""

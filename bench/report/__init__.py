@@ -1,0 +1,1 @@
+"""Tables, charts and exports, all derived from run folders."""

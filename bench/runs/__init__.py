@@ -1,0 +1,1 @@
+"""Scheduling, storing and verifying runs."""

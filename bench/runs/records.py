@@ -1,0 +1,148 @@
+"""What a run folder stores. A change here is a change of format: see `RUN_FORMAT`."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from pydantic import AwareDatetime, Field, JsonValue
+
+from bench.agent.transcript import Mode, Outcome, Transcript
+from bench.arms.base import ArmInfo, Variant
+from bench.scoring.answer import Answer
+from bench.scoring.cost import Price, Usage
+from bench.scoring.task import Band
+from bench.server.frozen import Frozen
+from bench.server.protocol import Feature
+from bench.suites.spec import SuiteNotes, SuiteSpec
+
+RUN_FORMAT = 1
+
+
+class AgentInfo(Frozen):
+    name: str
+    kind: Literal["model", "scripted", "outside"]
+    model: str | None = None
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    price: Price | None = None
+
+    @property
+    def label(self) -> str:
+        """How every table names the agent, so that a script is never taken for a model."""
+        return f"{self.model or self.name} ({'outside agent' if self.kind == 'outside' else self.kind})"
+
+
+class Shard(Frozen):
+    index: int = 1
+    count: int = 1
+
+
+class StartedArm(Frozen):
+    variant: Variant
+    info: ArmInfo
+    tools_hash: str
+    system_prompt: str
+
+
+class EpisodeKey(NamedTuple):
+    arm: str
+    without: tuple[Feature, ...]
+    task_id: str
+    repeat: int
+
+    def __str__(self) -> str:
+        return f"{Variant(arm=self.arm, without=self.without).label} / {self.task_id} / repeat {self.repeat}"
+
+
+class Manifest(Frozen):
+    format: int = RUN_FORMAT
+    kit_version: str
+    created: AwareDatetime
+    suite: SuiteSpec
+    suite_fingerprint: str
+    data_fingerprint: str
+    notes: SuiteNotes = SuiteNotes()
+    task_ids: tuple[str, ...]
+    """The tasks chosen from the suite, over all shards."""
+    variants: tuple[Variant, ...]
+    repeats: int = 1
+    shard: Shard = Shard()
+    agent: AgentInfo
+    mode: Mode = "agent"
+    max_turns: int
+    prompt_hash: str
+    arms: tuple[StartedArm, ...] = ()
+    """One for each variant that has been started so far."""
+
+    def planned(self, variant: Variant | None = None) -> Iterator[EpisodeKey]:
+        """This folder's episodes, in one variant or in all. A shard holds the same tasks in every variant."""
+        for each in self.variants if variant is None else (variant,):
+            for repeat in range(1, self.repeats + 1):
+                for task_id in self.task_ids[self.shard.index - 1 :: self.shard.count]:
+                    yield EpisodeKey(each.arm, each.without, task_id, repeat)
+
+    def started(self, variant: Variant) -> StartedArm | None:
+        return next((arm for arm in self.arms if arm.variant == variant), None)
+
+
+class Measures(Frozen):
+    """An episode's figures: one line of `bench export`. All but `seconds` follow from the transcript."""
+
+    arm: str
+    without: tuple[Feature, ...]
+    task_id: str
+    template: str
+    family: str
+    workload: str
+    band: Band | None
+    repeat: int
+    outcome: Outcome
+    correct: bool | None
+    """None for an `infra_error`."""
+    score: float | None
+    reason: str
+    diagnosis: str | None
+    executed: bool | None
+    """Whether the submitted query ran, where the task asks for one."""
+    turns: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cache_read_tokens: int | None
+    cache_write_tokens: int | None
+    tool_calls: int
+    tool_errors: int
+    bytes_returned: int
+    seconds: float
+    usd: float | None
+
+    @property
+    def variant(self) -> Variant:
+        return Variant(arm=self.arm, without=self.without)
+
+    @property
+    def key(self) -> EpisodeKey:
+        return EpisodeKey(self.arm, self.without, self.task_id, self.repeat)
+
+
+class Episode(Frozen):
+    attempt: str
+    """Unique to this try. An `infra_error` is tried again under a new one."""
+    measures: Measures
+    answer: Answer | None
+    transcript: Transcript
+
+
+class Charge(Frozen):
+    """One model reply, written down as it arrives, so that the spend of a killed episode is not forgotten."""
+
+    attempt: str
+    usage: Usage
+
+
+class Totals(Frozen):
+    planned: int
+    finished: int
+    correct: int
+    infra_errors: int
+    """Planned episodes whose last try was an `infra_error`."""
+    usage: Usage | None
+    """Over every attempt, also the failed and the interrupted."""
+    usd: float | None

@@ -1,0 +1,1 @@
+"""Answers, checks and statistics. Pure functions: no Docker, no SDK, no files."""

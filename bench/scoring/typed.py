@@ -1,0 +1,75 @@
+"""The check of a value, a set of entities, an interval or a refusal."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from bench.scoring.answer import Answer, Interval, Verdict
+from bench.scoring.units import convert
+from bench.server.frozen import Frozen
+
+
+class TypedCheck(Frozen):
+    """Every part that the expected answer has must match. Parts that it lacks were not asked for, and are ignored."""
+
+    kind: Literal["typed"] = "typed"
+    tolerance: float = Field(0.0, ge=0)
+    """How far a value may be off, in the expected answer's unit."""
+    difference: bool = False
+    """The value is a change or a spread, so temperatures convert without their offset."""
+    slack_seconds: float = Field(0.0, ge=0)
+    """How far each end of an interval may be off."""
+    aliases: dict[str, str] = Field(default_factory=dict)
+    """Other accepted names, each mapped to the entity that it stands for."""
+
+    def grade(self, expected: Answer, answer: Answer) -> Verdict:
+        if expected.refused:
+            return Verdict.right() if answer.refused else Verdict.wrong("answered where a refusal was due")
+        if answer.refused:
+            return Verdict.wrong("refused a question that has an answer")
+        faults = []
+        if expected.value is not None:
+            faults.append(self._value_fault(expected.value, expected.unit, answer))
+        if expected.entities is not None:
+            faults.append(self._entities_fault(expected.entities, answer.entities))
+        if expected.interval is not None:
+            faults.append(self._interval_fault(expected.interval, answer.interval))
+        if not faults:
+            raise ValueError("the expected answer is empty, so anything would pass")
+        return Verdict.wrong("; ".join(filter(None, faults))) if any(faults) else Verdict.right()
+
+    def _value_fault(self, expected: float, unit: str | None, answer: Answer) -> str | None:
+        value = answer.value
+        if value is None:
+            return "no value"
+        given = (answer.unit or "").strip()
+        if unit:
+            if not given:
+                return "no unit"
+            value = convert(value, given, unit, difference=self.difference)
+            if value is None:
+                return f"the unit does not convert to {unit}"
+        elif given in ("%", "percent"):
+            value /= 100
+        rounding = 1e-9 * abs(expected)  # Conversion must not push a value at the very edge outside.
+        return None if abs(value - expected) <= self.tolerance + rounding else "the value is outside the tolerance"
+
+    def _entities_fault(self, expected: tuple[str, ...], given: tuple[str, ...] | None) -> str | None:
+        if not given:
+            return "no entities"
+        aliases = {_plain(alias): _plain(name) for alias, name in self.aliases.items()}
+        named = {aliases.get(_plain(name), _plain(name)) for name in given}
+        wanted = {_plain(name) for name in expected}
+        return None if named == wanted else f"entities: {len(wanted - named)} missing, {len(named - wanted)} extra"
+
+    def _interval_fault(self, expected: Interval, given: Interval | None) -> str | None:
+        if given is None:
+            return "no interval"
+        if given.end < given.start:
+            return "the interval ends before it starts"
+        off = max(abs(given.start - expected.start), abs(given.end - expected.end))
+        return None if off.total_seconds() <= self.slack_seconds else "an end of the interval is off"
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.split()).casefold()

@@ -1,0 +1,1 @@
+"""What runs inside an arm's image: engines and tools. It imports nothing else of `bench`."""

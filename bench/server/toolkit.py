@@ -1,0 +1,59 @@
+"""What a toolset is made of, and what it may ask of an engine."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from bench.server.catalog import Catalog
+from bench.server.frozen import Frozen
+from bench.server.protocol import EngineName, Feature, Limits
+
+
+class ToolFailure(Exception):
+    """Goes back to the agent as a tool error, with this message."""
+
+
+class QueryFailure(ToolFailure):
+    """A query was refused, failed or hit a limit. An engine's own message is kept as the engine words it."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Plain Python values. Every timestamp is a `datetime` in UTC; one that the engine left naive stays naive."""
+
+    columns: tuple[str, ...]
+    rows: list[tuple[Any, ...]]
+    more: bool = False
+    """The query had more rows than these."""
+
+
+class Database(Protocol):
+    """A SQL engine behind its read-only guard and its time and memory limits."""
+
+    @property
+    def engine(self) -> EngineName: ...
+
+    @property
+    def catalog(self) -> Catalog: ...
+
+    async def query(self, sql: str, max_rows: int) -> Rows:
+        """The first rows of one read-only statement, in its own order. Raises `QueryFailure`."""
+        ...
+
+
+@dataclass(frozen=True)
+class ToolOptions:
+    limits: Limits
+    without: frozenset[Feature] = frozenset()
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+    """Written out, because the model reads it."""
+    arguments: type[Frozen]
+    """Validates a call. Unknown and malformed arguments come back as a tool error."""
+    run: Callable[[Any], Awaitable[str]]
+    """Takes an instance of `arguments`. Raises `ToolFailure`."""

@@ -1,0 +1,1 @@
+"""Suites: a dataset with its tasks, built from a suite file."""

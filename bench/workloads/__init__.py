@@ -1,0 +1,1 @@
+"""Seeded generators of tables and of the events injected into them."""

@@ -1,0 +1,58 @@
+"""Keeps tests away from the user's key, settings and cache, and skips those that this machine cannot run.
+
+`BENCH_TEST_REQUIRE=docker,browser,shared` turns such a skip into a failure.
+"""
+
+import functools
+import os
+import shutil
+
+import platformdirs
+import pytest
+
+from tests.support.paths import SHARED_DATA
+
+KEPT = {"BENCH_BASE_IMAGE"}
+
+
+def pytest_configure(config):
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "BENCH_")) and not name.startswith("BENCH_TEST_") and name not in KEPT:
+            del os.environ[name]
+    os.environ["BENCH_CACHE_DIR"] = str(platformdirs.user_cache_path("ts-agent-bench-tests"))
+    os.environ.setdefault("BENCH_BASE_IMAGE", "bootstrap")
+
+
+@functools.cache
+def lacking(need):
+    if need == "docker":
+        import docker
+
+        try:
+            docker.from_env(timeout=20).ping()
+        except Exception:
+            return "no Docker engine answers"
+    if need == "browser" and not shutil.which("chromium"):
+        return "Chromium is not installed"
+    if need == "shared" and not SHARED_DATA.is_dir():
+        return "the outside benchmarks' files are not in ../shared/data"
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    for need in ("docker", "browser", "shared"):
+        if item.get_closest_marker(need) and (reason := lacking(need)):
+            if need in os.environ.get("BENCH_TEST_REQUIRE", "").split(","):
+                pytest.fail(reason)
+            pytest.skip(reason)
+
+
+@pytest.fixture(autouse=True)
+def away_from_dotenv(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"

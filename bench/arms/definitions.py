@@ -1,0 +1,83 @@
+"""The arms: the kit's seven, and those that users declare in a file."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from bench.arms.base import Variant
+from bench.arms.declaration import Declaration
+from bench.errors import InputError
+from bench.server.protocol import EngineName, Feature, Toolset
+from bench.userfiles import read_toml, validate
+
+_SWITCHES: dict[Toolset | None, tuple[Feature, ...]] = {
+    "generic": ("metadata", "result-caps"),
+    "timeseries": ("metadata", "downsampling", "helpful-errors", "result-caps"),
+    None: ("metadata",),  # The kit cannot change another server's tools, only the data that it hands over.
+}
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    engine: EngineName | None
+    """For a user's own arm, the SQL dialect that its file names, if any."""
+    toolset: Toolset | None
+    """None for a user's own arm."""
+    declaration: Declaration | None = None
+
+    @property
+    def switches(self) -> tuple[Feature, ...]:
+        """The features that this arm has, and so can run without."""
+        return _SWITCHES[self.toolset]
+
+
+ARMS: dict[str, Arm] = {
+    arm.name: arm
+    for arm in (
+        Arm("files", "files", "generic"),
+        Arm("duckdb", "duckdb", "generic"),
+        Arm("timescaledb", "timescaledb", "generic"),
+        Arm("timelake-sql", "timelake", "generic"),
+        Arm("timelake-mcp", "timelake", "timeseries"),
+        Arm("duckdb-mcp", "duckdb", "timeseries"),
+        Arm("timescaledb-mcp", "timescaledb", "timeseries"),
+    )
+}
+MAIN_ARMS = ("files", "duckdb", "timescaledb", "timelake-sql", "timelake-mcp")
+
+
+def resolve_arm(name_or_file: str) -> Arm:
+    if name_or_file in ARMS:
+        return ARMS[name_or_file]
+    path = Path(name_or_file)
+    if path.suffix.lower() != ".toml" and not path.exists():
+        raise InputError(f"There is no arm {name_or_file!r}. Choose from {', '.join(ARMS)}, or give a .toml file.")
+    arm = _arm_of(read_toml(path), path)
+    assert arm.declaration
+    return Arm(arm.name, arm.engine, None, arm.declaration.located_in(path.resolve().parent))
+
+
+def declared_arm(declaration: Mapping[str, JsonValue]) -> Arm:
+    """The arm that a manifest recorded. Its `{here}` is the working folder, since a manifest holds no paths."""
+    return _arm_of(declaration, "The recorded arm")
+
+
+def variant_of(arm: Arm, without: Iterable[Feature]) -> Variant:
+    features = tuple(sorted(set(without)))
+    for feature in features:
+        if feature not in arm.switches:
+            raise InputError(
+                f"--without {feature} means nothing for the arm {arm.name}, which has no such feature. "
+                f"It can run without: {', '.join(arm.switches)}."
+            )
+    return Variant(arm=arm.name, without=features)
+
+
+def _arm_of(content: object, source: object) -> Arm:
+    declaration = validate(Declaration, content, source)
+    if declaration.name in ARMS:
+        raise InputError(f"{source}: name: {declaration.name} is one of the kit's own arms. Choose another name.")
+    return Arm(declaration.name, declaration.sql.dialect if declaration.sql else None, None, declaration)

@@ -1,11 +1,35 @@
+"""The check of a submitted query, by the rows that it returned."""
+
 from typing import Literal
 
 from bench.scoring.answer import Answer, Verdict
+from bench.scoring.result_faults import Evidence, classify
+from bench.scoring.result_match import best_fit
+from bench.scoring.result_table import Gold, Submitted
 from bench.server.frozen import Frozen
+from bench.server.protocol import QueryResult
 
 
 class ResultCheck(Frozen):
     kind: Literal["result"] = "result"
+    gold: Gold
+    evidence: Evidence
 
-    def grade(self, answer: Answer, result: object) -> Verdict:
-        raise NotImplementedError
+    def grade(self, answer: Answer, result: QueryResult | None) -> Verdict:
+        """A wrong verdict's diagnosis is its `FailureClass`."""
+        if not answer.query or result is None:
+            return Verdict.wrong("no query", "validity")
+        if result.error is not None:
+            return Verdict.wrong("the query did not run", "validity")
+        if result.cut:
+            return Verdict.wrong("the result is too large to fetch", "output")
+        given = Submitted(result.columns, result.rows)
+        match best_fit(self.gold, given):
+            case "exact":
+                return Verdict.right()
+            case "misordered":
+                return Verdict.wrong("the rows are in the wrong order", "output")
+            case "mislabelled":
+                return Verdict.wrong("the columns are not named for the series that they hold", "schema")
+        failure, reason = classify(self.gold, self.evidence, answer.query, given)
+        return Verdict.wrong(reason, failure)

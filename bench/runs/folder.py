@@ -72,6 +72,7 @@ class RunFolder:
             infra_errors=sum(correct is None for correct in verdicts.values()),
             usage=usage,
             usd=total_usd((charge.usage for charge in self.charges()), agent.price),
+            usd_at_most=total_usd((charge.usage for charge in self.charges()), agent.price, at_most=True),
         )
 
     def records(self, name: str, model: type[Record]) -> Iterator[Record]:

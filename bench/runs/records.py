@@ -70,7 +70,7 @@ class Manifest(Frozen):
     max_turns: int
     prompt_hash: str
     arms: tuple[StartedArm, ...] = ()
-    """One for each variant that has been started so far."""
+    """One for each variant started so far, and another for each further image that a shard or a resumed run built."""
 
     def planned(self, variant: Variant | None = None) -> Iterator[EpisodeKey]:
         """This folder's episodes, in one variant or in all. A shard holds the same tasks in every variant."""
@@ -112,6 +112,8 @@ class Measures(Frozen):
     bytes_returned: int
     seconds: float
     usd: float | None
+    usd_at_most: float | None = None
+    """Equal to `usd` where that is known, and a bound where only a cache rate is missing from the price."""
 
     @property
     def variant(self) -> Variant:
@@ -146,3 +148,4 @@ class Totals(Frozen):
     usage: Usage | None
     """Over every attempt, also the failed and the interrupted."""
     usd: float | None
+    usd_at_most: float | None = None

@@ -1,5 +1,6 @@
 """Tokens and what they cost."""
 
+import math
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -34,16 +35,13 @@ class Price(Frozen):
 
     def usd(self, usage: Usage) -> float | None:
         """One request's cost, or None if it needs a rate that is not known."""
+        needed = [(usage.cache_write_tokens, self.cache_write), (usage.cache_read_tokens, self.cache_read)]
+        return None if any(tokens and rate is None for tokens, rate in needed) else self.usd_at_most(usage)
+
+    def usd_at_most(self, usage: Usage) -> float | None:
+        """One request's cost, with an unknown cache rate at its highest: 1.25 times input to write, input to read."""
         if self.max_prompt_tokens is not None and usage.prompt_tokens > self.max_prompt_tokens:
             return None
-        if (usage.cache_write_tokens and self.cache_write is None) or (
-            usage.cache_read_tokens and self.cache_read is None
-        ):
-            return None
-        return self.usd_at_most(usage)
-
-    def usd_at_most(self, usage: Usage) -> float:
-        """One request's cost, with an unknown cache rate at its highest: 1.25 times input to write, input to read."""
         write = 1.25 * self.input if self.cache_write is None else self.cache_write
         read = self.input if self.cache_read is None else self.cache_read
         return (
@@ -55,13 +53,16 @@ class Price(Frozen):
 
 
 def total_usage(requests: Iterable[Usage]) -> Usage:
-    listed = list(requests)
-    return Usage(**{name: sum(getattr(usage, name) for usage in listed) for name in Usage.model_fields})
+    sums = dict.fromkeys(Usage.model_fields, 0)
+    for usage in requests:
+        for name in sums:
+            sums[name] += getattr(usage, name)
+    return Usage(**sums)
 
 
-def total_usd(requests: Iterable[Usage], price: Price | None) -> float | None:
-    """The cost of these requests, or None unless every one's is known."""
+def total_usd(requests: Iterable[Usage], price: Price | None, *, at_most: bool = False) -> float | None:
+    """The cost of these requests, or its upper bound. None unless every request's is known."""
     if price is None:
         return None
-    costs = [price.usd(usage) for usage in requests]
-    return None if None in costs else round(sum(cost or 0.0 for cost in costs), 10)
+    costs = [price.usd_at_most(usage) if at_most else price.usd(usage) for usage in requests]
+    return None if None in costs else round(math.fsum(cost or 0.0 for cost in costs), 10)

@@ -1,0 +1,54 @@
+"""From `--agent` to the agent."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from pydantic import JsonValue
+
+from bench.agent.base import Agent
+from bench.agent.prices import price_of
+from bench.agent.scripted import SCRIPTED_AGENTS, ScriptedAgent
+from bench.errors import InputError
+from bench.runs.records import AgentInfo
+from bench.settings import Settings
+from bench.suites.base import Suite
+
+AGENTS = ("model", *SCRIPTED_AGENTS)
+
+
+def describe_agent(settings: Settings) -> AgentInfo:
+    if settings.agent not in AGENTS:
+        raise InputError(f"There is no agent named {settings.agent!r}. The agents are {', '.join(AGENTS)}.")
+    if settings.agent != "model":
+        return AgentInfo(name=settings.agent, kind="scripted")
+    # The base URL itself is not stored, since it may hold a password or name a private host.
+    chosen: dict[str, JsonValue] = {
+        "effort": settings.effort,
+        "max_tokens": settings.max_tokens,
+        "server": "other" if settings.base_url else "anthropic",
+    }
+    price = price_of(settings.model, settings.prices)
+    return AgentInfo(name="model", kind="model", model=settings.model, settings=chosen, price=price)
+
+
+def require_model_access(settings: Settings) -> None:
+    if not settings.api_key and not settings.base_url:
+        raise InputError(
+            "No model can be reached. There are three ways forward:\n"
+            "  - set ANTHROPIC_API_KEY, in the environment or in .env;\n"
+            "  - set ANTHROPIC_BASE_URL to a server that speaks the Messages API;\n"
+            "  - run a scripted agent, which needs no model: bench run --agent reference"
+        )
+    if settings.base_url and not settings.base_url.startswith(("http://", "https://")):
+        raise InputError("ANTHROPIC_BASE_URL must start with http:// or https://.")
+
+
+@asynccontextmanager
+async def open_agent(settings: Settings, suite: Suite) -> AsyncIterator[Agent]:
+    if settings.agent != "model":
+        yield ScriptedAgent(settings.agent, suite)
+        return
+    from bench.agent.model import Model  # The SDK takes seconds to import.
+
+    async with Model(settings) as model:
+        yield model

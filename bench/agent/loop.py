@@ -1,0 +1,97 @@
+"""The one agent loop. It is never told which arm it runs in."""
+
+from bench.agent import prompts
+from bench.agent.base import AgentDown, Briefing, ContextOverflow, Conversation
+from bench.agent.submission import SUBMIT_TOOLS, MalformedAnswer, read_submission
+from bench.agent.transcript import SUBMIT, Mode, Outcome, ToolCall, ToolResult, Transcript, Turn
+from bench.arms.base import ArmDown, ArmInfo, ToolSession
+from bench.scoring.answer import Answer, AnswerForm
+from bench.scoring.task import Task
+from bench.server.protocol import QueryResult
+
+# A reply that stopped for one of these reasons may hold half a tool call, so none of it is run.
+_ENDINGS: dict[str, tuple[Outcome, str]] = {
+    "max_tokens": ("limit", "a reply reached the output token limit"),
+    "model_context_window_exceeded": ("limit", "the model's context is full"),
+    "refusal": ("no_answer", "the model declined to go on"),
+}
+_ASK_AGAIN = "schema_enforcement_failed"
+_CARRY_ON = "pause_turn"
+
+
+async def brief(task: Task, arm: ArmInfo, session: ToolSession, mode: Mode, max_turns: int) -> Briefing:
+    system, submit = prompts.system_prompt(mode, max_turns, arm.instructions), SUBMIT_TOOLS[task.form]
+    if mode == "query":
+        return Briefing(
+            system, (submit,), prompts.WITH_SCHEMA.format(question=task.question, schema=await session.schema())
+        )
+    return Briefing(system, (*arm.tools, submit), task.question)
+
+
+async def run_episode(
+    agent: Conversation, session: ToolSession, briefing: Briefing, form: AnswerForm, max_turns: int
+) -> Transcript:
+    turns: list[Turn] = []
+
+    def end(outcome: Outcome, detail: str = "", result: QueryResult | None = None) -> Transcript:
+        return Transcript(
+            prompt=briefing.prompt, turns=tuple(turns), outcome=outcome, detail=detail, query_result=result
+        )
+
+    try:
+        while len(turns) < max_turns:
+            reply = await agent.reply(briefing, turns)
+            if reply.stop_reason in _ENDINGS:
+                turns.append(Turn(reply=reply, discarded=True))
+                return end(*_ENDINGS[reply.stop_reason])
+            if reply.stop_reason == _ASK_AGAIN:
+                turns.append(Turn(reply=reply, discarded=True))
+            elif calls := reply.calls:
+                results: list[ToolResult] = []
+                try:
+                    answer = await _run_calls(calls, session, briefing, form, results)
+                finally:  # The reply was paid for, even if the arm died under its calls.
+                    turns.append(Turn(reply=reply, results=tuple(results)))
+                if answer is not None:
+                    return end("answered", result=await session.fetch(answer.query) if answer.query else None)
+            elif reply.stop_reason == _CARRY_ON:
+                turns.append(Turn(reply=reply))
+            elif any(turn.follow_up for turn in turns):
+                turns.append(Turn(reply=reply))
+                return end("no_answer", "the agent stopped without submitting, even after a reminder")
+            else:
+                turns.append(Turn(reply=reply, follow_up=prompts.REMINDER))
+    except ContextOverflow:
+        return end(*_ENDINGS["model_context_window_exceeded"])
+    except (AgentDown, ArmDown) as error:
+        return end("infra_error", str(error))
+    return end("limit", f"no answer in {max_turns} turns")
+
+
+async def _run_calls(
+    calls: list[ToolCall], session: ToolSession, briefing: Briefing, form: AnswerForm, results: list[ToolResult]
+) -> Answer | None:
+    """Run calls in order, adding to `results`, up to the first well-formed submission."""
+    offered = [tool.name for tool in briefing.tools]
+    for call in calls:
+        if call.name == SUBMIT:
+            try:
+                answer = read_submission(call.arguments, form)
+            except MalformedAnswer as error:
+                results.append(ToolResult(call_id=call.id, text=str(error), is_error=True))
+            else:
+                results.append(ToolResult(call_id=call.id, text=prompts.ACCEPTED))
+                return answer
+        else:
+            results.append(await call_tool(call, session, offered))
+    return None
+
+
+async def call_tool(call: ToolCall, session: ToolSession, offered: list[str]) -> ToolResult:
+    if call.name not in offered:
+        text = prompts.UNKNOWN_TOOL.format(name=call.name, tools=", ".join(offered))
+        return ToolResult(call_id=call.id, text=text, is_error=True)
+    if not isinstance(call.arguments, dict):
+        return ToolResult(call_id=call.id, text=prompts.NOT_AN_OBJECT, is_error=True)
+    reply = await session.call(call.name, call.arguments)
+    return ToolResult(call_id=call.id, text=reply.text, is_error=reply.is_error)

@@ -1,0 +1,139 @@
+"""From what the user asked for to a run folder."""
+
+import signal
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+from bench.agent.choice import describe_agent, open_agent
+from bench.agent.transcript import Mode
+from bench.arms.definitions import MAIN_ARMS, Arm, resolve_arm, variant_of
+from bench.arms.launch import Unavailable, choose_runtime
+from bench.errors import BenchError, InputError
+from bench.progress import say
+from bench.runs.budget import require_price
+from bench.runs.plan import WHOLE, new_manifest
+from bench.runs.records import Manifest, Shard
+from bench.runs.scheduler import Entry, Scheduler
+from bench.runs.writer import RunWriter
+from bench.scoring.task import Task
+from bench.server.protocol import Feature
+from bench.settings import Settings
+from bench.suites.base import Suite
+
+
+def choose_entries(
+    names: Sequence[str], switches: Sequence[Sequence[Feature]], settings: Settings, *, sql_only: bool = False
+) -> list[Entry]:
+    """Each named arm under each set of switches. With no names, the main arms that can run here."""
+    entries: dict[str, Entry] = {}
+    for arm in map(resolve_arm, names or MAIN_ARMS):
+        if sql_only and not _takes_queries(arm):
+            if names:
+                raise InputError(f"This suite asks for SQL queries, which only the kit's SQL arms run, not {arm.name}.")
+            say(f"Left out {arm.name}: this suite asks for SQL queries.")
+            continue
+        variants = [variant_of(arm, without) for without in switches]
+        try:
+            runtime = choose_runtime(arm, settings, trusted=settings.agent != "model")
+        except Unavailable as error:
+            if names:
+                raise
+            say(f"Left out {arm.name}: {error}")
+            continue
+        for variant in variants:
+            if entries.setdefault(variant.label, Entry(arm, variant, runtime)).arm != arm:
+                raise InputError(f"Two different arms are named {arm.name}.")
+    if not entries:
+        raise BenchError("No arm can run here. `bench doctor` says what is missing.")
+    return list(entries.values())
+
+
+def _takes_queries(arm: Arm) -> bool:
+    return arm.toolset is not None and arm.engine != "files"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    settings: Settings
+    suite: Suite
+    tasks: Sequence[Task]
+    entries: Sequence[Entry]
+    manifest: Manifest
+
+    @classmethod
+    def plan(
+        cls,
+        settings: Settings,
+        suite: Suite,
+        tasks: Sequence[Task],
+        entries: Sequence[Entry],
+        mode: Mode = "agent",
+        shard: Shard = WHOLE,
+    ) -> "Experiment":
+        agent = describe_agent(settings)
+        require_price(agent, settings.max_usd)
+        if not tasks:
+            raise BenchError(f"The suite {suite.spec.name} has no task to run.")
+        if mode == "query" and any(task.form != "query" for task in tasks):
+            raise InputError("--mode query needs a suite that asks for queries, such as --suite composed.")
+        variants = [entry.variant for entry in entries]
+        manifest = new_manifest(
+            suite,
+            tasks,
+            variants,
+            agent,
+            max_turns=settings.max_turns,
+            mode=mode,
+            repeats=settings.repeats,
+            shard=shard,
+        )
+        return cls(settings, suite, tasks, entries, manifest)
+
+    def run(self, out: Path) -> str | None:
+        """Run what `out` does not hold yet. Returns why it stopped early, if it did."""
+        with RunWriter.open(out, self.manifest, self.tasks) as writer:
+            if writer.finished:
+                say(f"Resuming {out}: {len(writer.finished):,} episodes are finished.")
+            stop_reason: str | None = None
+
+            async def work() -> None:
+                nonlocal stop_reason
+                async with open_agent(self.settings, self.suite) as agent:
+                    scheduler = Scheduler(writer, self.suite, agent, self.settings)
+                    await scheduler.run(self.entries)
+                    stop_reason = scheduler.stop_reason
+
+            run_until_signalled(work)
+            return stop_reason
+
+
+def run_until_signalled(work: Callable[[], Awaitable[None]]) -> None:
+    """Run `work`. Ctrl-C or SIGTERM cancels it, lets it clean up, and then raises `KeyboardInterrupt`."""
+    signalled = False
+
+    async def watch(scope: anyio.CancelScope) -> None:
+        nonlocal signalled
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            await anext(signals)
+        signalled = True
+        scope.cancel()
+
+    async def main() -> None:
+        async with anyio.create_task_group() as group:
+            group.start_soon(watch, group.cancel_scope)
+            await work()
+            group.cancel_scope.cancel()
+
+    try:
+        anyio.run(main)
+    except BaseExceptionGroup as group:
+        cause: BaseException = group
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        if not signalled:
+            raise cause from None
+    if signalled:
+        raise KeyboardInterrupt

@@ -1,0 +1,112 @@
+"""What a run will do, and whether two runs do the same."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from bench import __version__
+from bench.agent.prompts import prompt_hash, system_prompt
+from bench.agent.transcript import Mode
+from bench.arms.base import ArmInfo, Variant
+from bench.errors import InputError
+from bench.runs.records import AgentInfo, Manifest, Shard, StartedArm
+from bench.scoring.task import Task
+from bench.suites.base import Suite
+
+WHOLE = Shard()
+
+
+def select_tasks(suite: Suite, families: Sequence[str] = (), limit: int | None = None) -> tuple[Task, ...]:
+    known = sorted({task.family for task in suite.tasks})
+    if unknown := [family for family in families if family not in known]:
+        raise InputError(f"The suite {suite.spec.name} has no family {unknown[0]!r}. It has {', '.join(known)}.")
+    return tuple(task for task in suite.tasks if not families or task.family in families)[:limit]
+
+
+def new_manifest(
+    suite: Suite,
+    tasks: Sequence[Task],
+    variants: Sequence[Variant],
+    agent: AgentInfo,
+    *,
+    max_turns: int,
+    mode: Mode = "agent",
+    repeats: int = 1,
+    shard: Shard = WHOLE,
+) -> Manifest:
+    return Manifest(
+        kit_version=__version__,
+        created=datetime.now(UTC).replace(microsecond=0),
+        suite=suite.spec,
+        suite_fingerprint=suite.fingerprint,
+        data_fingerprint=suite.dataset.fingerprint,
+        notes=suite.notes,
+        task_ids=tuple(task.id for task in tasks),
+        variants=tuple(variants),
+        repeats=repeats,
+        shard=shard,
+        agent=agent,
+        mode=mode,
+        max_turns=max_turns,
+        prompt_hash=prompt_hash(mode),
+    )
+
+
+def started_arm(manifest: Manifest, variant: Variant, info: ArmInfo) -> StartedArm:
+    prompt = system_prompt(manifest.mode, manifest.max_turns, info.instructions)
+    return StartedArm(variant=variant, info=info, tools_hash=info.tools_hash, system_prompt=prompt)
+
+
+def experiment_differences(old: Manifest, new: Manifest) -> list[str]:
+    """What differs, apart from the arms and the shard. Episodes that differ in these must not be added up."""
+    differences = list(_differences(_experiment(old), _experiment(new)))
+    if old.task_ids != new.task_ids and old.suite_fingerprint == new.suite_fingerprint:
+        differences.append(f"choice of tasks ({len(old.task_ids)}, then {len(new.task_ids)}; see --family and --limit)")
+    return differences
+
+
+def resume_differences(old: Manifest, new: Manifest) -> list[str]:
+    return experiment_differences(old, new) + list(_differences(_share(old), _share(new)))
+
+
+def arm_differences(old: StartedArm, new: StartedArm) -> list[str]:
+    """Image ids are left out, since no two builds give the same one."""
+    return list(_differences(_arm(old), _arm(new)))
+
+
+def _experiment(manifest: Manifest) -> dict[str, Any]:
+    agent = manifest.agent
+    return {
+        "agent": f"{agent.name} ({agent.kind})",
+        "model": agent.model,
+        **{f"model setting {name}": value for name, value in agent.settings.items()},
+        "price": agent.price,
+        "suite": manifest.suite.name,
+        "seed": manifest.suite.seed,
+        "suite fingerprint": manifest.suite_fingerprint[:16],
+        "data fingerprint": manifest.data_fingerprint[:16],
+        "prompt": manifest.prompt_hash[:16],
+        "mode": manifest.mode,
+        "max turns": manifest.max_turns,
+        "repeats": manifest.repeats,
+    }
+
+
+def _share(manifest: Manifest) -> dict[str, Any]:
+    labels = sorted(variant.label for variant in manifest.variants)
+    return {"arms": " + ".join(labels), "shard": f"{manifest.shard.index}/{manifest.shard.count}"}
+
+
+def _arm(arm: StartedArm) -> dict[str, Any]:
+    return {
+        "runtime": arm.info.runtime,
+        "tools and instructions": arm.tools_hash[:16],
+        **{f"limit {name}": value for name, value in vars(arm.info.limits).items()},
+        **{f"version of {name}": value for name, value in arm.info.versions.items()},
+    }
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for name in old | new:
+        if old.get(name) != new.get(name):
+            yield f"{name} ({old.get(name)}, then {new.get(name)})"

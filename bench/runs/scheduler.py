@@ -1,0 +1,143 @@
+"""Running a run's remaining episodes: one arm at a time, and several episodes at once within it."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import anyio
+
+from bench.agent.base import Agent, Briefing, Conversation
+from bench.agent.loop import brief, run_episode
+from bench.agent.transcript import Reply, Transcript, Turn
+from bench.arms.base import ArmDown, RunningArm, Runtime, Variant
+from bench.arms.definitions import Arm
+from bench.arms.launch import open_arm
+from bench.progress import progress
+from bench.runs.budget import Budget
+from bench.runs.folder import RunFolder
+from bench.runs.measure import measure
+from bench.runs.records import Charge, EpisodeKey
+from bench.runs.writer import RunWriter
+from bench.scoring.cost import Usage
+from bench.settings import Settings
+from bench.suites.base import Suite
+
+MAX_FAILURES_IN_A_ROW = 25
+_LARGEST_ROUND = 64
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A variant, and where it will run."""
+
+    arm: Arm
+    variant: Variant
+    runtime: Runtime
+
+
+class _Stopped(Exception):
+    """No further request may be made. The episode is left for a resume."""
+
+
+class Scheduler:
+    def __init__(self, writer: RunWriter, suite: Suite, agent: Agent, settings: Settings) -> None:
+        self._writer = writer
+        self._dataset = suite.dataset
+        self._tasks = {task.id: task for task in suite.tasks}
+        self._agent = agent
+        self._settings = settings
+        earlier = (charge.usage for charge in RunFolder(writer.path).charges())
+        self._budget = Budget(settings.max_usd, writer.manifest.agent.price, earlier)
+        self._failures_in_a_row = 0
+        self._last_failure = ""
+
+    @property
+    def stop_reason(self) -> str | None:
+        if self._writer.disk_full:
+            return "the disk is full"
+        if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+            return f"{MAX_FAILURES_IN_A_ROW} infrastructure errors came in a row, the last: {self._last_failure}"
+        return self._budget.stop_reason
+
+    async def run(self, entries: Sequence[Entry]) -> None:
+        planned = {entry.variant: list(self._writer.manifest.planned(entry.variant)) for entry in entries}
+        for part in self._rounds(len(planned[entries[0].variant]), len(entries)):
+            for entry in entries:
+                pending = [key for key in planned[entry.variant][part] if key not in self._writer.finished]
+                if pending and not self.stop_reason:
+                    await self._run_arm(entry, pending)
+
+    def _rounds(self, episodes: int, arms: int) -> Iterator[slice]:
+        """Under a budget the arms take turns, so that they share tasks wherever the money runs out."""
+        if self._settings.max_usd is None or arms == 1:
+            yield slice(None)
+            return
+        start, size = 0, self._settings.jobs
+        while start < episodes:
+            yield slice(start, start + size)
+            start, size = start + size, max(size, min(2 * size, _LARGEST_ROUND))
+
+    async def _run_arm(self, entry: Entry, pending: list[EpisodeKey]) -> None:
+        async with open_arm(entry.arm, entry.variant.without, self._dataset, self._settings, entry.runtime) as arm:
+            self._writer.record_arm(entry.variant, arm.info)
+            queue = iter(pending)
+            with progress(f"Running {entry.variant.label}", len(pending)) as advance:
+                async with anyio.create_task_group() as workers:
+                    for _ in range(min(self._settings.jobs, len(pending))):
+                        workers.start_soon(self._work, arm, queue, advance)
+
+    async def _work(self, arm: RunningArm, queue: Iterator[EpisodeKey], advance: Callable[[int], None]) -> None:
+        for key in queue:
+            if self.stop_reason:
+                return
+            await self._attempt(arm, key)
+            advance(1)
+            await anyio.lowlevel.checkpoint()  # An episode with no tool call never yields, and would hold off Ctrl-C.
+
+    async def _attempt(self, arm: RunningArm, key: EpisodeKey) -> None:
+        manifest, task, attempt = self._writer.manifest, self._tasks[key.task_id], uuid.uuid4().hex[:16]
+        began, saved = time.monotonic(), False
+
+        def charge(usage: Usage) -> None:
+            self._budget.charge(usage)
+            self._writer.add_charge(Charge(attempt=attempt, usage=usage))
+
+        def save(transcript: Transcript) -> None:
+            seconds = time.monotonic() - began
+            self._writer.add_episode(measure(key, task, transcript, manifest.agent, attempt=attempt, seconds=seconds))
+            broken = transcript.outcome == "infra_error"
+            self._failures_in_a_row = self._failures_in_a_row + 1 if broken else 0
+            self._last_failure = transcript.detail
+
+        agent = _Metered(self._agent.begin(task, arm.info), charge, lambda: self.stop_reason is not None)
+        try:
+            async with arm.episode() as session:
+                began = time.monotonic()  # Waiting for an interpreter or a restart is not the agent's time.
+                briefing = await brief(task, arm.info, session, manifest.mode, manifest.max_turns)
+                try:
+                    save(await run_episode(agent, session, briefing, task.form, manifest.max_turns))
+                except _Stopped:
+                    return
+                finally:
+                    saved = True
+        except ArmDown as error:
+            if not saved:
+                save(Transcript(prompt=task.question, turns=(), outcome="infra_error", detail=str(error)))
+
+
+@dataclass(frozen=True)
+class _Metered:
+    """Asks before each request whether the run may go on, and writes down each reply's cost at once."""
+
+    conversation: Conversation
+    charge: Callable[[Usage], None]
+    must_stop: Callable[[], bool]
+
+    async def reply(self, briefing: Briefing, turns: Sequence[Turn]) -> Reply:
+        if self.must_stop():
+            raise _Stopped
+        reply = await self.conversation.reply(briefing, turns)
+        if reply.usage is not None:
+            self.charge(reply.usage)
+        return reply

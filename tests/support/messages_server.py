@@ -1,0 +1,98 @@
+"""A scripted Messages API on loopback. The SDK, the loop and the arms around it are the real ones."""
+
+import itertools
+import json
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "sk-dummy-key-for-tests"
+USAGE = {"input_tokens": 100, "output_tokens": 20, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 50}
+DROP = object()
+"""A script returns this to have the connection closed with no reply."""
+
+_ids = itertools.count(1)
+
+
+@dataclass
+class Status:
+    code: int
+    message: str = "scripted failure"
+
+
+def text(words):
+    return {"type": "text", "text": words}
+
+
+def call(name, **arguments):
+    return {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": name, "input": arguments}
+
+
+def message(*blocks, stop=None, usage=USAGE):
+    stop = stop or ("tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn")
+    reply = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "content": list(blocks)}
+    return {**reply, "stop_reason": stop, "stop_sequence": None, "usage": usage}
+
+
+def in_turn(*replies):
+    """A script that gives these replies one after another, whatever it is asked."""
+    remaining = iter(replies)
+    return lambda request: next(remaining)
+
+
+def question_of(request):
+    return request["messages"][0]["content"]
+
+
+def turn_of(request):
+    """How many replies the conversation holds already."""
+    return sum(each["role"] == "assistant" for each in request["messages"])
+
+
+class MessagesServer(ThreadingHTTPServer):
+    """`script(request)` returns a `message(...)`, a `Status`, raw bytes or `DROP`."""
+
+    request_queue_size = 256
+
+    def __init__(self, script):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = script
+        self.requests = []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.env = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": KEY}
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """Tests kill clients in the middle of a request."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.requests.append(request)
+        reply, code = self.server.script(request), 200
+        if reply is DROP:
+            self.close_connection = True
+            return
+        if isinstance(reply, Status):
+            reply, code = {"type": "error", "error": {"type": "error", "message": reply.message}}, reply.code
+        body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+        self.send_response(code)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(body)))
+        self.send_header("retry-after-ms", "1")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *args):
+        pass

@@ -1,0 +1,1 @@
+"""A model grades the explanations of a run. Correctness is never touched."""

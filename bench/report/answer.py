@@ -1,0 +1,110 @@
+"""The sentences that open a report."""
+
+from collections.abc import Mapping, Sequence
+
+from bench.report import wording
+from bench.report.comparisons import subject_of
+from bench.report.pool import Pool
+from bench.report.records import ArmSummary, Comparison, ComparisonTable
+from bench.scoring.statistics import Contrast
+
+_KINDS = ("model", "outside", "scripted")
+_MOST_NAMED = 2
+"""Past this many rivals, a clause on costs counts them."""
+
+Rivals = Mapping[str, Contrast]
+
+
+def answer(pool: Pool, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable], wanted: str | None) -> str:
+    """Speaks of one agent: a model before any other, exploring before one shot, and otherwise the first."""
+    scored = [entry for entry in pool.entries if entry.scored]
+    if not scored:
+        return f"There is no result: no episode of {wording.listing(list(pool.by_agent()), 'or')} has been scored."
+    lead = min(scored, key=lambda entry: (_KINDS.index(entry.manifest.agent.kind), entry.manifest.mode != "agent"))
+    subject = subject_of([entry for entry in scored if entry.agent == lead.agent], wanted)
+    arm = arms[subject.position]
+
+    def rows(kind: str) -> list[Comparison]:
+        return [row for table in tables if table.kind == kind for row in table.rows if row.a == (subject.position,)]
+
+    def name(row: Comparison) -> str:
+        rival = arms[row.b[0]]
+        return f"itself without {' + '.join(rival.without)}" if rival.arm == arm.arm else rival.label
+
+    rivals = {name(row): row for row in rows("arms") or rows("ablation")}
+    others = f"{len(rivals)} other arms" if rows("arms") else f"{len(rivals)} ablations"
+    sentences = [_accuracy(arm, rivals, others), _costs(rivals, others), *map(_gain, rows("mode"))]
+    if lead.manifest.agent.kind == "scripted":
+        sentences.insert(0, "This is no model's result: the agent is a script.")
+    return " ".join(filter(None, sentences))
+
+
+def _accuracy(arm: ArmSummary, rivals: Mapping[str, Comparison], others: str) -> str:
+    share = wording.value(arm.accuracy, wording.percent)
+    opening = f"With {arm.agent}, {arm.label} got {share} of {wording.count(arm.tasks, 'task')} right"
+    if not rivals:
+        interval = wording.bounds(arm.accuracy, wording.percent)
+        return f"{opening}{interval and f' (95% interval {interval})'}; there is no other arm to pair it with."
+    gaps = {name: row.accuracy for name, row in rivals.items()}
+    clauses = [opening]
+    for words, found in zip(("ahead of", "behind"), _split(gaps, 0), strict=True):
+        if named := [f"{name} ({wording.points(gap.value)} points)" for name, gap in found.items()]:
+            clauses.append(f"{words} {wording.listing(named)}")
+    unclear = {name: gap for name, gap in gaps.items() if not gap.significant}
+    if not unclear:
+        return f"{', '.join(clauses)}."
+    whom = f"any of the {others}" if len(unclear) == len(gaps) > _MOST_NAMED else wording.listing(list(unclear), "or")
+    return f"{', '.join(clauses)}; the run cannot tell its accuracy from that of {whom}, {_reach(unclear)}."
+
+
+def _reach(unclear: Rivals) -> str:
+    sizes = [gap.detectable for gap in unclear.values() if gap.detectable is not None]
+    if not sizes:
+        return "and has too few templates to detect a difference of any size"
+    span = _span([f"{100 * size:.0f}" for size in sorted(sizes)])
+    rest = "" if len(sizes) == len(unclear) else " (for some arms, none)"
+    return f"and the smallest difference it could have detected is {span} points{rest}"
+
+
+def _costs(rivals: Mapping[str, Comparison], others: str) -> str:
+    size = ("tokens", "tokens") if any(row.tokens for row in rivals.values()) else ("bytes_returned", "bytes")
+    clauses, unclear = [], []
+    for figure, noun in (size, ("tool_calls", "tool calls")):
+        ratios = {name: ratio for name, row in rivals.items() if (ratio := getattr(row, figure))}
+        above, below = _split(ratios, 1)
+        clauses += [
+            f"{words} {noun} than {_whom(found, others)}"
+            for words, found in (("fewer", below), ("more", above))
+            if found
+        ]
+        if ratios and not above and not below:
+            unclear.append(noun)
+    found = [f"it needed {wording.listing(clauses)}"] if clauses else []
+    nothing = [f"no difference in {wording.listing(unclear, 'or')} is clear"] if unclear else []
+    sentence = "; ".join([*found, *nothing])
+    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _whom(ratios: Rivals, others: str) -> str:
+    if len(ratios) <= _MOST_NAMED:
+        return wording.listing([f"{name} ({wording.times(ratio.value)})" for name, ratio in ratios.items()])
+    span = _span([wording.times(value) for value in sorted(ratio.value for ratio in ratios.values())])
+    return f"{len(ratios)} of the {others} ({span})"
+
+
+def _split(rivals: Rivals, even: float) -> tuple[Rivals, Rivals]:
+    """The contrasts that are clearly above `even`, and those clearly below."""
+    clear = {name: contrast for name, contrast in rivals.items() if contrast.significant}
+    return (
+        {name: contrast for name, contrast in clear.items() if contrast.value > even},
+        {name: contrast for name, contrast in clear.items() if contrast.value < even},
+    )
+
+
+def _span(ascending: Sequence[str]) -> str:
+    return " to ".join(dict.fromkeys((ascending[0], ascending[-1])))
+
+
+def _gain(row: Comparison) -> str:
+    gain = f"Exploring first, against one shot, changed its accuracy by {wording.points(row.accuracy.value)} points"
+    return f"{gain}." if row.accuracy.significant else f"{gain}, which the run cannot tell from none."

@@ -1,0 +1,131 @@
+"""The figures of one arm: as a whole, and for each group of tasks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import get_args
+
+from bench.report.pool import Entry, Figure, Pool
+from bench.report.records import ArmSummary, Breakdown, Cell, Slice
+from bench.runs.records import Measures
+from bench.scoring import statistics
+from bench.scoring.statistics import Estimate
+from bench.scoring.task import INTENTS, Band, Task
+
+TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+MAX_SLICES = 24
+"""A label with more values than this identifies tasks rather than groups them."""
+
+_EASIEST_FIRST = (*get_args(Band), "foundation", "standard", "analytical", *INTENTS.values())
+_PLAIN_FAILURES = {"answered": "other wrong answer", "no_answer": "no answer", "limit": "hit a limit"}
+
+
+def _tokens(measures: Measures) -> float | None:
+    counts = [getattr(measures, kind) for kind in TOKEN_KINDS]
+    return None if None in counts else sum(counts)
+
+
+CORRECT: Figure = attrgetter("correct")
+AMOUNTS: dict[str, Figure] = {
+    "tokens": _tokens,
+    **{
+        name: attrgetter(name)
+        for name in (*TOKEN_KINDS, "tool_calls", "tool_errors", "bytes_returned", "seconds", "usd")
+    },
+}
+
+
+def failure_of(measures: Measures) -> str | None:
+    return measures.diagnosis or _PLAIN_FAILURES[measures.outcome] if measures.correct is False else None
+
+
+def groups_of(task: Task) -> dict[str, list[str]]:
+    """For each way of grouping tasks, the groups that hold this one."""
+    return {
+        "family": [task.family],
+        "workload": [task.workload],
+        **{key: [value] for key, value in task.labels.items()},
+        "band": [task.band] if task.band else [],
+        "intent": [INTENTS[intent] for intent in task.intents],
+    }
+
+
+def summarize_arm(pool: Pool, entry: Entry) -> ArmSummary:
+    episodes = list(entry.episodes.values())
+    task_ids = pool.compared_tasks(entry)
+    clusters = pool.clusters(task_ids)
+    correct = entry.means(CORRECT, task_ids)
+    scores = entry.means(attrgetter("score"), task_ids)
+    amounts = {name: entry.means(figure, task_ids) for name, figure in AMOUNTS.items()}
+    return ArmSummary(
+        agent=entry.agent,
+        label=entry.variant.label,
+        arm=entry.variant.arm,
+        without=entry.variant.without,
+        mode=entry.manifest.mode,
+        engine=entry.info and entry.info.engine,
+        edition=entry.info.versions.get("edition") if entry.info else None,
+        planned=len(entry.planned),
+        scored=sum(each.correct is not None for each in episodes),
+        correct=sum(each.correct is True for each in episodes),
+        infra_errors=sum(each.correct is None for each in episodes),
+        outcomes=dict(sorted(Counter(each.outcome for each in episodes).items())),
+        failures=dict(sorted(Counter(filter(None, map(failure_of, episodes))).items())),
+        tasks=len(task_ids),
+        templates=len(set(clusters)),
+        accuracy=statistics.proportion(correct, clusters) if correct else None,
+        score=statistics.proportion(scores, clusters) if scores and scores != correct else None,
+        executed=_executed(pool, entry, task_ids),
+        pass_k=_pass_k(pool, entry, task_ids),
+        usd_per_correct=statistics.amount(amounts["usd"], clusters, correct) if amounts["usd"] else None,
+        **{name: statistics.amount(values, clusters) for name, values in amounts.items() if values},
+    )
+
+
+def break_down(pool: Pool) -> list[Breakdown]:
+    members: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for task in pool.tasks.values():
+        for by, names in groups_of(task).items():
+            for name in names:
+                members[by][name].add(task.id)
+    compared = [(entry, pool.compared_tasks(entry)) for entry in pool.entries]
+
+    def slice_of(name: str, held: set[str]) -> Slice:
+        cells = (_cell(pool, entry, [each for each in task_ids if each in held]) for entry, task_ids in compared)
+        return Slice(name=name, cells=tuple(cells))
+
+    return [
+        Breakdown(by=by, slices=tuple(slice_of(name, groups[name]) for name in sorted(groups, key=_slice_order)))
+        for by, groups in members.items()
+        if by in ("family", "tier", "intent") or 1 < len(groups) <= MAX_SLICES
+    ]
+
+
+def _slice_order(name: str) -> tuple[int, str]:
+    return (_EASIEST_FIRST.index(name) if name in _EASIEST_FIRST else len(_EASIEST_FIRST), name)
+
+
+def _cell(pool: Pool, entry: Entry, task_ids: Sequence[str]) -> Cell | None:
+    correct = entry.means(CORRECT, task_ids)
+    if correct is None:
+        return None
+    accuracy = statistics.proportion(correct, pool.clusters(task_ids))
+    return Cell(tasks=len(task_ids), accuracy=accuracy, executed=_executed(pool, entry, task_ids))
+
+
+def _executed(pool: Pool, entry: Entry, task_ids: Sequence[str]) -> Estimate | None:
+    """An episode that submitted no query counts as one whose query did not run."""
+    asking = [task_id for task_id in task_ids if pool.tasks[task_id].form == "query"]
+    ran = entry.means(lambda measures: bool(measures.executed), asking)
+    return statistics.proportion(ran, pool.clusters(asking)) if ran else None
+
+
+def _pass_k(pool: Pool, entry: Entry, task_ids: Sequence[str]) -> dict[int, Estimate]:
+    """For each k from 2 up, over the tasks with at least k scored repeats."""
+    verdicts = {task_id: [bool(each.correct) for each in entry.scored[task_id]] for task_id in task_ids}
+    estimates = {}
+    for k in range(2, max(map(len, verdicts.values()), default=0) + 1):
+        enough = {task_id: tries for task_id, tries in verdicts.items() if len(tries) >= k}
+        chances = [statistics.pass_k(sum(tries), len(tries), k) for tries in enough.values()]
+        estimates[k] = statistics.proportion(chances, pool.clusters(enough))
+    return estimates

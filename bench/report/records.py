@@ -1,0 +1,181 @@
+"""The report as data, which is also its JSON form. A change here is a change of format: see `REPORT_FORMAT`.
+
+The same episodes always give the same report. Wall-clock figures are only under keys named `seconds`, and what depends
+on the machine or the day is only under `provenance`.
+"""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from bench.agent.transcript import Mode, Outcome
+from bench.arms.base import Runtime
+from bench.runs.records import AgentInfo, Shard
+from bench.scoring.cost import Usage
+from bench.scoring.statistics import Contrast, Estimate
+from bench.server.frozen import Frozen
+from bench.server.protocol import EngineName, Feature, Limits
+from bench.suites.spec import SuiteNotes
+
+REPORT_FORMAT = 1
+
+ComparisonKind = Literal["arms", "engine", "tools", "ablation", "mode", "agents"]
+
+
+class ArmSummary(Frozen):
+    """One agent in one arm. Counts cover all its episodes; estimates cover the `tasks` that it is compared on."""
+
+    agent: str
+    """`AgentInfo.label`, with the mode or settings added where they tell two runs apart."""
+    label: str
+    """The arm, with what is switched off."""
+    arm: str
+    without: tuple[Feature, ...]
+    mode: Mode
+    engine: EngineName | None
+    edition: str | None
+
+    planned: int
+    scored: int
+    correct: int
+    infra_errors: int
+    outcomes: dict[Outcome, int]
+    failures: dict[str, int]
+    """Wrong answers by the trap they match, the class of the failed query, or else the outcome."""
+
+    tasks: int
+    templates: int
+    accuracy: Estimate | None = None
+    score: Estimate | None = None
+    """The mean score, where partial credit makes it differ from accuracy."""
+    executed: Estimate | None = None
+    """The successful execution rate, where tasks ask for a query."""
+    pass_k: dict[int, Estimate]
+
+    # Means for one episode.
+    tokens: Estimate | None = None
+    input_tokens: Estimate | None = None
+    output_tokens: Estimate | None = None
+    cache_read_tokens: Estimate | None = None
+    cache_write_tokens: Estimate | None = None
+    tool_calls: Estimate | None = None
+    tool_errors: Estimate | None = None
+    bytes_returned: Estimate | None = None
+    seconds: Estimate | None = None
+    usd: Estimate | None = None
+    usd_per_correct: Estimate | None = None
+
+
+class Cell(Frozen):
+    tasks: int
+    accuracy: Estimate
+    executed: Estimate | None
+
+
+class Slice(Frozen):
+    name: str
+    cells: tuple[Cell | None, ...]
+    """In the order of `Report.arms`."""
+
+
+class Breakdown(Frozen):
+    by: str
+    """`family`, `workload`, `band`, `intent`, or one of the tasks' labels, such as `tier`."""
+    slices: tuple[Slice, ...]
+
+
+class Comparison(Frozen):
+    """Side `a` against side `b`, on the tasks that both have. Accuracy is `a - b`, and each cost is `a / b`."""
+
+    label: str
+    a: tuple[int, ...]
+    """Positions in `Report.arms`. A side with several arms is their mean."""
+    b: tuple[int, ...]
+    tasks: int
+    templates: int
+    accuracy: Contrast
+    tokens: Contrast | None
+    tool_calls: Contrast | None
+    bytes_returned: Contrast | None
+    usd: Contrast | None
+    seconds: Contrast | None
+
+
+class ComparisonTable(Frozen):
+    """Holm's correction runs over each figure of one table."""
+
+    kind: ComparisonKind
+    agent: str
+    rows: tuple[Comparison, ...]
+
+
+class Spend(Frozen):
+    """Over every attempt, also the failed and the interrupted. Empty unless the kit itself called a model."""
+
+    agent: str
+    usage: Usage | None
+    usd: float | None
+
+
+class JudgedArm(Frozen):
+    arm: int
+    """A position in `Report.arms`."""
+    judged: int
+    score: Estimate
+
+
+class Judging(Frozen):
+    """One model's grades of the explanations. They have no part in any other figure."""
+
+    model: str
+    rubric_hash: str
+    arms: tuple[JudgedArm, ...]
+    usage: Usage
+    usd: float | None
+
+
+class ArmProvenance(Frozen):
+    label: str
+    runtime: Runtime
+    versions: dict[str, str]
+    limits: Limits
+    tools_hash: str
+    image_id: str | None
+    base_image: str | None
+
+
+class RunProvenance(Frozen):
+    folder: str
+    """Its name, never its path."""
+    created: AwareDatetime
+    kit_version: str
+    suite_fingerprint: str
+    data_fingerprint: str
+    prompt_hash: str
+    agent: AgentInfo
+    mode: Mode
+    max_turns: int
+    repeats: int
+    shard: Shard
+    arms: tuple[ArmProvenance, ...]
+
+
+class Report(Frozen):
+    format: int = REPORT_FORMAT
+    answer: str
+    suite: str
+    seed: int
+    tasks: int
+    templates: int
+    caveats: tuple[str, ...]
+    """What is missing, left out or unequal in these runs."""
+    arms: tuple[ArmSummary, ...]
+    comparisons: tuple[ComparisonTable, ...]
+    breakdowns: tuple[Breakdown, ...]
+    spend: tuple[Spend, ...]
+    judging: tuple[Judging, ...]
+    notes: SuiteNotes
+    provenance: tuple[RunProvenance, ...]
+
+    def arms_by_agent(self) -> dict[str, list[ArmSummary]]:
+        return {each.agent: [arm for arm in self.arms if arm.agent == each.agent] for each in self.arms}

@@ -1,0 +1,152 @@
+"""From run folders to the report."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from bench.errors import InputError
+from bench.judge.records import Judgement, judgements
+from bench.report import wording
+from bench.report.answer import answer
+from bench.report.comparisons import compare
+from bench.report.figures import break_down, summarize_arm
+from bench.report.pool import Entry, Pool, pool_runs, shared_tasks
+from bench.report.records import ArmProvenance, JudgedArm, Judging, Report, RunProvenance, Spend
+from bench.runs.folder import RunFolder
+from bench.runs.records import Charge
+from bench.scoring import statistics
+from bench.scoring.cost import total_usage, total_usd
+
+FEW_TEMPLATES = 20
+"""The fewest with which the intervals' coverage has been measured."""
+
+
+def summarize(runs: Sequence[RunFolder], subject: str | None = None) -> Report:
+    """The report on runs of one suite. `subject` names the arm that the others are compared with."""
+    return summarize_pool(pool_runs(runs), subject)
+
+
+def summarize_pool(pool: Pool, subject: str | None = None) -> Report:
+    names = list(dict.fromkeys(entry.variant.arm for entry in pool.entries))
+    if subject is not None and subject not in names:
+        raise InputError(f"These runs have no arm named {subject!r}. They have {wording.listing(names)}.")
+    manifest = pool.runs[0].manifest
+    arms = [summarize_arm(pool, entry) for entry in pool.entries]
+    comparisons = compare(pool, subject)
+    return Report(
+        answer=answer(pool, arms, comparisons, subject),
+        suite=manifest.suite.name,
+        seed=manifest.suite.seed,
+        tasks=len(pool.tasks),
+        templates=len(set(pool.clusters(pool.tasks))),
+        caveats=tuple(_caveats(pool)),
+        arms=tuple(arms),
+        comparisons=tuple(comparisons),
+        breakdowns=tuple(break_down(pool)),
+        spend=tuple(_spend(pool, agent) for agent in pool.by_agent()),
+        judging=tuple(_judging(pool)),
+        notes=manifest.notes,
+        provenance=tuple(_provenance(run) for run in pool.runs),
+    )
+
+
+def _caveats(pool: Pool) -> Iterator[str]:
+    for agent, entries in pool.by_agent().items():
+        yield from (f"{agent}: {caveat}" for caveat in (*_gaps(entries), *_inequalities(entries)))
+    if pool.repeated:
+        yield (
+            f"{wording.count(pool.repeated, 'episode')} of the same agent, arm, task and repeat came in more than one "
+            "run. Each counts once, from the first run that has it."
+        )
+    templates = len(set(pool.clusters(pool.tasks)))
+    if templates < FEW_TEMPLATES:
+        yield (
+            f"The tasks come from only {wording.count(templates, 'template')}. Intervals need at least 2, "
+            f"and are rough below {FEW_TEMPLATES}."
+        )
+
+
+def _gaps(entries: Sequence[Entry]) -> Iterator[str]:
+    planned = sum(len(entry.planned) for entry in entries)
+    stored = [each for entry in entries for each in entry.episodes.values()]
+    broken = sum(each.correct is None for each in stored)
+    if len(stored) < planned:
+        yield f"the run was cut short, with {planned - len(stored):,} of {planned:,} planned episodes not run."
+    if broken:
+        yield f"{wording.count(broken, 'episode')} ended in an infrastructure error: left out, not counted as wrong."
+    started = [entry for entry in entries if entry.scored]
+    shared = len(shared_tasks(started))
+    if any(len(entry.scored) > shared for entry in started):
+        yield (
+            f"arms are shown on the {wording.count(shared, 'task')} that all share, and each pair on those it shares."
+            if shared
+            else "no task is shared by all arms, so each is shown on its own tasks. Compare only the paired figures."
+        )
+    if started and (idle := [entry.variant.label for entry in entries if not entry.scored]):
+        yield f"nothing is scored in {wording.listing(idle, 'or')}."
+
+
+def _inequalities(entries: Sequence[Entry]) -> Iterator[str]:
+    infos = [entry.info for entry in entries if entry.info]
+    if len({info.limits for info in infos}) > 1:
+        yield "the arms ran under different limits, so they did not meet on equal terms."
+    if len({info.runtime for info in infos}) > 1:
+        yield "some arms ran in Docker and some locally, so their times are not comparable."
+
+
+def _spend(pool: Pool, agent: str) -> Spend:
+    """As `RunFolder.totals`, but an attempt that two folders hold, such as a shard and its merge, counts once."""
+    runs = [run for run, label in zip(pool.runs, pool.agents, strict=True) if label == agent]
+    info = runs[0].manifest.agent
+    if info.kind != "model":
+        return Spend(agent=agent, usage=None, usd=None)
+    charges: list[Charge] = []
+    for run in runs:
+        seen = {charge.attempt for charge in charges}
+        charges += [charge for charge in run.charges() if charge.attempt not in seen]
+    requests = [charge.usage for charge in charges]
+    return Spend(agent=agent, usage=total_usage(requests), usd=total_usd(requests, info.price))
+
+
+def _judging(pool: Pool) -> Iterator[Judging]:
+    replies: dict[tuple[str, str], dict[str, Judgement]] = defaultdict(dict)
+    scores: dict[tuple[str, str, int], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for run in pool.runs:
+        counted = pool.counted_from(run)
+        for each in judgements(run):
+            replies[each.model, each.rubric_hash][each.id] = each
+            if each.grade and each.key in counted:
+                scores[each.model, each.rubric_hash, counted[each.key].position][each.task_id].append(each.grade.score)
+    for (model, rubric_hash), by_id in sorted(replies.items()):
+        costs = [each.usd for each in by_id.values()]
+        yield Judging(
+            model=model,
+            rubric_hash=rubric_hash,
+            arms=tuple(
+                _judged_arm(pool, entry, by_task)
+                for entry in pool.entries
+                if (by_task := scores.get((model, rubric_hash, entry.position)))
+            ),
+            usage=total_usage(each.usage for each in by_id.values()),
+            usd=None if None in costs else round(sum(filter(None, costs)), 10),
+        )
+
+
+def _judged_arm(pool: Pool, entry: Entry, by_task: dict[str, list[float]]) -> JudgedArm:
+    task_ids = sorted(by_task)
+    score = statistics.proportion([fmean(by_task[task_id]) for task_id in task_ids], pool.clusters(task_ids))
+    return JudgedArm(arm=entry.position, judged=sum(map(len, by_task.values())), score=score)
+
+
+def _provenance(run: RunFolder) -> RunProvenance:
+    manifest = run.manifest
+    arms = (
+        ArmProvenance(
+            label=arm.variant.label,
+            tools_hash=arm.tools_hash,
+            **arm.info.model_dump(include=set(ArmProvenance.model_fields)),
+        )
+        for arm in manifest.arms
+    )
+    copied = manifest.model_dump(include=set(RunProvenance.model_fields) - {"arms"})
+    return RunProvenance(folder=run.path.resolve().name, arms=tuple(arms), **copied)

@@ -1,0 +1,241 @@
+"""The report's tables as plain text cells, for every format to lay out and escape in its own way."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from bench.report import wording
+from bench.report.records import ArmSummary, Breakdown, ComparisonKind, ComparisonTable, Report, RunProvenance
+from bench.report.wording import Style
+
+COMPARISONS: dict[ComparisonKind, tuple[str, str]] = {
+    "arms": ("Differences between arms", "The first arm against the second."),
+    "engine": ("The engine's effect", "The first engine against the second, with the toolset held fixed."),
+    "tools": ("The tools' effect", "Time-series tools against generic SQL tools, with the engine held fixed."),
+    "ablation": ("What each feature is worth", "The arm with the feature against the arm without it."),
+    "mode": ("Gain of agent mode over one shot", "Exploring first against one query with no tools."),
+    "agents": ("Differences between agents", "The first agent against the second, in the same arm."),
+}
+COMPARISON_KEY = (
+    "Comparisons are paired by task, with 95% intervals clustered by template. Accuracy is a difference in points, and "
+    "costs are ratios. A star marks p < 0.05 after Holm's correction within a column. Detectable is the smallest "
+    "difference in accuracy that would be found 80% of the time."
+)
+RATIOS = {"tokens": "Tokens", "tool_calls": "Calls", "bytes_returned": "Bytes", "usd": "USD", "seconds": "Time"}
+AMOUNTS: dict[str, tuple[str, Style]] = {
+    "tokens": ("Tokens", wording.number),
+    "tool_calls": ("Calls", wording.number),
+    "tool_errors": ("Errors", wording.number),
+    "bytes_returned": ("Bytes", wording.number),
+    "seconds": ("Seconds", wording.number),
+    "usd": ("USD", wording.dollars),
+    "usd_per_correct": ("USD per correct", wording.dollars),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    text_columns: int = 1
+    """How many columns, from the left, hold words rather than figures."""
+
+
+def rates(arms: Sequence[ArmSummary]) -> dict[str, list[str]]:
+    """The rates beside accuracy that these arms have, each as a column."""
+    k = max((k for arm in arms for k in arm.pass_k), default=1)
+    columns = {
+        "Mean score": [arm.score or arm.accuracy for arm in arms] if any(arm.score for arm in arms) else [],
+        f"pass^{k}": [arm.pass_k.get(k) for arm in arms],
+    }
+    return {
+        name: [wording.with_bounds(rate, wording.percent) for rate in column]
+        for name, column in columns.items()
+        if any(column)
+    }
+
+
+def shown_amounts(arms: Sequence[ArmSummary]) -> dict[str, tuple[str, Style]]:
+    priced = any(arm.usd for arm in arms)
+    return {figure: column for figure, column in AMOUNTS.items() if priced or figure != "usd_per_correct"}
+
+
+def arms_table(agent: str, arms: Sequence[ArmSummary], *, intervals: bool) -> Table:
+    write = wording.with_bounds if intervals else wording.value
+    amounts = shown_amounts(arms)
+    headers = ["Arm", "Tasks", "Accuracy (95% interval)", *(name for name, _ in amounts.values()), "Infra errors"]
+    rows = [
+        [
+            arm.label,
+            f"{arm.tasks:,}",
+            wording.with_bounds(arm.accuracy, wording.percent),
+            *(write(getattr(arm, figure), style) for figure, (_, style) in amounts.items()),
+            f"{arm.infra_errors:,}",
+        ]
+        for arm in arms
+    ]
+    return Table(
+        f"By arm: {agent}", headers, rows, "Tokens, tool calls, errors, bytes, seconds and USD are per episode."
+    )
+
+
+def rates_table(agent: str, arms: Sequence[ArmSummary]) -> Table:
+    columns = rates(arms)
+    rows = [[arm.label, *cells] for arm, *cells in zip(arms, *columns.values(), strict=True)] if columns else []
+    meanings = (
+        "The mean score gives partial credit."
+        if name == "Mean score"
+        else f"{name} is the chance that as many tries at a task are all correct."
+        for name in columns
+    )
+    return Table(f"Other rates: {agent}", ["Arm", *columns], rows, " ".join(meanings))
+
+
+def dialect_table(agent: str, arms: Sequence[ArmSummary]) -> Table:
+    rows = [
+        [arm.engine or "", arm.label, *(wording.with_bounds(r, wording.percent) for r in (arm.accuracy, arm.executed))]
+        for arm in arms
+        if arm.executed
+    ]
+    headers = ["Dialect", "Arm", "Execution accuracy", "Successful execution rate"]
+    return Table(f"By dialect: {agent}", headers, rows, text_columns=2)
+
+
+def breakdown_table(report: Report, breakdown: Breakdown, agent: str) -> Table:
+    positions = [position for position, arm in enumerate(report.arms) if arm.agent == agent]
+    rows = []
+    for each in breakdown.slices:
+        cells = [each.cells[position] for position in positions]
+        shown = [(cell.accuracy, cell.executed) if cell else () for cell in cells]
+        if any(cells):
+            figures = (" / ".join(wording.whole_percent(rate.value) for rate in both if rate) for both in shown)
+            rows.append([each.name, f"{max(cell.tasks for cell in cells if cell):,}", *figures])
+    headers = [breakdown.by.capitalize(), "Tasks", *(report.arms[position].label for position in positions)]
+    queries = any(report.arms[position].executed for position in positions)
+    what = "Execution accuracy / successful execution rate" if queries else "Accuracy"
+    return Table(f"{what} by {breakdown.by}: {agent}", headers, rows)
+
+
+def failure_kinds(arms: Sequence[ArmSummary]) -> list[str]:
+    """The most frequent first."""
+    totals = sum((Counter(arm.failures) for arm in arms), Counter[str]())
+    return sorted(totals, key=lambda kind: (-totals[kind], kind))
+
+
+def failures_table(agent: str, arms: Sequence[ArmSummary], most: int | None = None) -> Table:
+    kinds = failure_kinds(arms)
+    rows = [[kind, *(f"{arm.failures.get(kind, 0):,}" for arm in arms)] for kind in kinds[:most]]
+    caption = f"The {len(rows)} most frequent of {len(kinds)}." if len(rows) < len(kinds) else ""
+    by = "class" if any(arm.executed for arm in arms) else "trap"
+    return Table(f"Failures by {by}: {agent}", [by.capitalize(), *(arm.label for arm in arms)], rows, caption)
+
+
+def shown_ratios(table: ComparisonTable) -> dict[str, str]:
+    return {figure: name for figure, name in RATIOS.items() if any(getattr(row, figure) for row in table.rows)}
+
+
+def comparison_table(table: ComparisonTable, *, intervals: bool) -> Table:
+    write = wording.with_bounds if intervals else wording.value
+    ratios = {f: name for f, name in shown_ratios(table).items() if intervals or f not in ("usd", "seconds")}
+    rows = [
+        [
+            row.label,
+            f"{row.tasks:,}",
+            wording.with_bounds(row.accuracy, wording.points),
+            wording.p_value(row.accuracy.p_holm),
+            wording.detectable(row.accuracy),
+            *(write(getattr(row, figure), wording.times) for figure in ratios),
+        ]
+        for row in table.rows
+    ]
+    title, caption = COMPARISONS[table.kind]
+    headers = ["Comparison", "Tasks", "Accuracy (95% interval)", "p (Holm)", "Detectable", *ratios.values()]
+    return Table(f"{title}: {table.agent}", headers, rows, caption)
+
+
+def spend_table(report: Report) -> Table:
+    rows = [
+        [
+            spend.agent,
+            *(f"{tokens:,}" for tokens in spend.usage.model_dump().values()),
+            "unknown" if spend.usd is None else wording.dollars(spend.usd),
+        ]
+        for spend in report.spend
+        if spend.usage
+    ]
+    headers = ["Agent", "Input tokens", "Output tokens", "Cache reads", "Cache writes", "USD"]
+    return Table("Total spend", headers, rows, "Over every attempt, also the failed and the interrupted.")
+
+
+def judging_tables(report: Report) -> Iterator[Table]:
+    for judging in report.judging:
+        rows = [
+            [
+                report.arms[each.arm].agent,
+                report.arms[each.arm].label,
+                f"{each.judged:,} of {report.arms[each.arm].scored:,}",
+                wording.with_bounds(each.score, wording.percent),
+            ]
+            for each in judging.arms
+        ]
+        cost = "an unknown amount" if judging.usd is None else wording.dollars(judging.usd)
+        caption = (
+            f"Model-graded against rubric {judging.rubric_hash[:8]}, with no part in accuracy. "
+            f"Judging cost {cost}, which no other total includes."
+        )
+        headers = ["Agent", "Arm", "Episodes judged", "Rubric score (95% interval)"]
+        yield Table(f"Explanations, as judged by {judging.model}", headers, rows, caption, text_columns=2)
+
+
+def published_table(report: Report) -> Table:
+    rows = [[each.system, each.metric, each.source, f"{each.percent:.2f}%"] for each in report.notes.published]
+    for arm in report.arms if rows else ():
+        if arm.accuracy:
+            metric = f"{'execution ' if arm.executed else ''}accuracy on {wording.count(arm.tasks, 'task')}"
+            rows.append([f"{arm.agent} in {arm.label}", metric, "this report", f"{arm.accuracy.value:.2%}"])
+    caption = " ".join(["Context only: the conditions differ.", *report.notes.conditions])
+    return Table("Published figures beside ours", ["System", "Metric", "Source", "Result"], rows, caption, 3)
+
+
+def skipped_table(report: Report) -> Table:
+    by_reason: dict[str, list[str]] = {}
+    for skipped in report.notes.skipped:
+        by_reason.setdefault(skipped.reason, []).append(skipped.task_id)
+    rows = [[", ".join(task_ids), reason] for reason, task_ids in by_reason.items()]
+    return Table(f"Skipped tasks: {len(report.notes.skipped):,}", ["Tasks", "Reason"], rows, text_columns=2)
+
+
+def remarks(report: Report) -> list[str]:
+    editions = dict.fromkeys((arm.arm, arm.edition) for arm in report.arms if arm.edition)
+    return [*(f"TimescaleDB edition in {arm}: {edition}." for arm, edition in editions), *report.notes.remarks]
+
+
+def provenance_table(run: RunProvenance) -> Table:
+    price = run.agent.price.model_dump(exclude_none=True) if run.agent.price else {}
+    facts = {
+        "Agent": f"{run.agent.label}, {run.mode} mode",
+        "Model settings": _pairs(run.agent.settings),
+        "USD per million tokens": _pairs(price),
+        "Plan": f"{wording.count(run.repeats, 'repeat')}, at most {wording.count(run.max_turns, 'turn')}, "
+        f"shard {run.shard.index} of {run.shard.count}",
+        "Created": f"{run.created.isoformat(timespec='seconds')}, with ts-agent-bench {run.kit_version}",
+        "Suite fingerprint": run.suite_fingerprint,
+        "Data fingerprint": run.data_fingerprint,
+        "Prompt hash": run.prompt_hash,
+    }
+    for arm in run.arms:
+        built = {"runtime": arm.runtime, "image": arm.image_id, "base image": arm.base_image}
+        facts[f"Arm {arm.label}"] = _pairs({**arm.versions, **built, "tools hash": arm.tools_hash[:16]})
+    for limits in dict.fromkeys(arm.limits for arm in run.arms):
+        limited = [arm.label for arm in run.arms if arm.limits == limits]
+        facts["Limits" + ("" if len(limited) == len(run.arms) else f" of {wording.listing(limited)}")] = _pairs(
+            limits.model_dump()
+        )
+    rows = [[name, fact] for name, fact in facts.items() if fact]
+    return Table(f"Provenance of {run.folder}", ["Item", "Value"], rows, text_columns=2)
+
+
+def _pairs(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)

@@ -1,0 +1,122 @@
+"""The report for a terminal, which is kept short, and in Markdown, which has every table."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from tabulate import tabulate
+
+from bench.report import tables, wording
+from bench.report.records import Report
+from bench.report.tables import Table
+
+TextFormat = Literal["table", "markdown"]
+
+WIDTH = 120
+_TERMINAL_FAILURES = 10
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
+
+
+def render(report: Report, format: TextFormat = "table") -> str:
+    """The text, with no line end after its last line."""
+    markdown = format == "markdown"
+    heading = (
+        f"Suite {report.suite}, seed {report.seed}: "
+        f"{wording.count(report.tasks, 'task')} from {wording.count(report.templates, 'template')}"
+    )
+    paragraph, bullets, table = _MARKDOWN if markdown else _TERMINAL
+    notes = [*tables.remarks(report), *([tables.COMPARISON_KEY] if report.comparisons else [])]
+    blocks = [
+        paragraph(report.answer),
+        paragraph(f"{heading}."),
+        bullets(report.caveats),
+        *(table(each) for each in _tables(report, everything=markdown) if each.rows),
+        bullets(notes),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _tables(report: Report, *, everything: bool) -> Iterator[Table]:
+    for agent, arms in report.arms_by_agent().items():
+        queries = any(arm.executed for arm in arms)
+        yield tables.arms_table(agent, arms, intervals=everything)
+        yield tables.rates_table(agent, arms)
+        yield tables.dialect_table(agent, arms)
+        for breakdown in report.breakdowns:
+            if everything or breakdown.by in (("family", "tier", "intent") if queries else ("family",)):
+                yield tables.breakdown_table(report, breakdown, agent)
+        yield tables.failures_table(agent, arms, None if everything else _TERMINAL_FAILURES)
+    yield from (tables.comparison_table(each, intervals=everything) for each in report.comparisons)
+    yield tables.spend_table(report)
+    yield from tables.judging_tables(report)
+    yield tables.published_table(report)
+    yield tables.skipped_table(report)
+    if everything:
+        yield from map(tables.provenance_table, report.provenance)
+
+
+def _alignment(table: Table, columns: Sequence[int]) -> list[str]:
+    return ["left" if column < table.text_columns else "right" for column in columns]
+
+
+def _wrap(text: str, width: int = WIDTH, indent: str = "") -> str:
+    return textwrap.fill(wording.printable(text), width, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _terminal_bullets(items: Sequence[str]) -> str:
+    return "\n".join(_wrap(f"- {item}", indent="  ") for item in items)
+
+
+def _terminal_table(table: Table) -> str:
+    """A table that is too wide goes on below, with its first columns repeated."""
+    labels = list(range(table.text_columns))
+    parts = [labels]
+    for column in range(table.text_columns, len(table.headers)):
+        if parts[-1] != labels and _width(_grid(table, [*parts[-1], column])) > WIDTH:
+            parts.append(labels)
+        parts[-1] = [*parts[-1], column]
+    grids = "\n\n".join(_grid(table, part) for part in parts)
+    return "\n".join(filter(None, [_wrap(table.title), grids, _wrap(table.caption)]))
+
+
+def _grid(table: Table, columns: Sequence[int]) -> str:
+    figures = 12 if len(table.headers) > table.text_columns else 0
+    room = min((WIDTH - figures) // table.text_columns - 2, 60)
+    cells = [[_wrap(row[column], room) for column in columns] for row in table.rows]
+    widths = [max(_width(row[index]) for row in cells) for index in range(len(columns))]
+    headers = [
+        textwrap.fill(
+            wording.printable(table.headers[column]), max(width, 8), break_long_words=False, break_on_hyphens=False
+        )
+        for column, width in zip(columns, widths, strict=True)
+    ]
+    # Headers go in as a row, because tabulate pads real ones by two further columns each.
+    rule = ["-" * max(width, _width(header)) for width, header in zip(widths, headers, strict=True)]
+    return tabulate(
+        [headers, rule, *cells], tablefmt="plain", colalign=_alignment(table, columns), disable_numparse=True
+    )
+
+
+def _width(text: str) -> int:
+    return max(map(len, text.splitlines()), default=0)
+
+
+def escape_markdown(text: str) -> str:
+    """Text that stays text in a paragraph or a table cell, with no markup, HTML or link."""
+    return _MARKUP.sub(r"\\\g<0>", wording.printable(text))
+
+
+def _markdown_bullets(items: Sequence[str]) -> str:
+    return "\n".join(f"- {escape_markdown(item)}" for item in items)
+
+
+def _markdown_table(table: Table) -> str:
+    headers, *rows = ([escape_markdown(cell) for cell in row] for row in (table.headers, *table.rows))
+    alignment = _alignment(table, range(len(headers)))
+    grid = tabulate(rows, headers, tablefmt="pipe", colalign=alignment, disable_numparse=True)
+    return "\n\n".join(filter(None, [f"### {escape_markdown(table.title)}", grid, escape_markdown(table.caption)]))
+
+
+_TERMINAL = (_wrap, _terminal_bullets, _terminal_table)
+_MARKDOWN = (escape_markdown, _markdown_bullets, _markdown_table)

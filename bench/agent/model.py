@@ -119,7 +119,7 @@ def _reply(message: anthropic.types.Message) -> Reply:
         cache_read_tokens=used.cache_read_input_tokens or 0,
         cache_write_tokens=used.cache_creation_input_tokens or 0,
     )
-    blocks = _storable(list(message.to_param()["content"]))
+    blocks = _storable([block.to_dict(warnings=False) for block in message.content])
     content = tuple(block for block in blocks if block.get("type") != "text" or block["text"].strip())
     return Reply(content=content, stop_reason=str(message.stop_reason), usage=usage)
 

@@ -51,6 +51,8 @@ class ArmInfo(Frozen):
     """Of the engine and its libraries. TimescaleDB's include `edition`."""
     image_id: str | None = None
     base_image: str | None = None
+    packages: tuple[str, ...] = ()
+    """The image's Debian packages, as name=version."""
     sql_tool: tuple[str, str] | None = None
     """The tool that runs SQL and its argument, where there is one."""
     declaration: dict[str, JsonValue] | None = None

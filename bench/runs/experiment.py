@@ -11,6 +11,7 @@ from bench.agent.choice import describe_agent, open_agent
 from bench.agent.transcript import Mode
 from bench.arms.definitions import MAIN_ARMS, Arm, resolve_arm, variant_of
 from bench.arms.launch import Unavailable, choose_runtime
+from bench.arms.lease import take_lease
 from bench.errors import BenchError, InputError
 from bench.progress import say
 from bench.runs.budget import require_price
@@ -94,7 +95,7 @@ class Experiment:
 
     def run(self, out: Path) -> str | None:
         """Run what `out` does not hold yet. Returns why it stopped early, if it did."""
-        with RunWriter.open(out, self.manifest, self.tasks) as writer:
+        with take_lease(self.settings.cache_dir), RunWriter.open(out, self.manifest, self.tasks) as writer:
             if writer.finished:
                 say(f"Resuming {out}: {len(writer.finished):,} episodes are finished.")
             stop_reason: str | None = None

@@ -12,6 +12,7 @@ from bench.solving.query import Query
 from bench.solving.resolve import resolve
 from bench.solving.rows import UnreadableReply, read_rows
 from bench.solving.script import Row
+from bench.solving.series import series_call
 from bench.solving.sql import to_sql
 
 
@@ -37,6 +38,8 @@ print(*[s.strip() for s in sections if s.split()[0] == {table!r}])"""
 def query_call(query: Query, arm: ArmInfo, catalog: Catalog) -> tuple[Call, Callable[[str], list[Row]]]:
     """The call, and how to read its reply."""
     resolved = resolve(query, catalog)
+    if arm.toolset == "timeseries" and (shortcut := series_call(query, resolved)):
+        return Call(shortcut.tool, shortcut.arguments), shortcut.read
     if arm.engine == "files":
         call = Call("run_python", {"code": to_pandas(resolved)})
     elif arm.engine and arm.sql_tool:

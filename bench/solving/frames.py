@@ -7,12 +7,14 @@ from bench.solving.resolve import Resolved, ResolvedJoin, direction
 
 _PRELUDE = """\
 import os, pathlib, pandas as pd, pyarrow as pa, pyarrow.compute as pc, pyarrow.csv as csv
-TYPES = dict(timestamp=pa.timestamp("us", "UTC"), float=pa.float64(), int=pa.int64(), string=pa.string(), bool=pa.bool_())
+TYPES = dict(timestamp=pa.timestamp("us", "UTC"), float="float64", int="int64", string="string", bool="bool")
 def read(table, columns, days, keep):
-    folder, schema = pathlib.Path(os.environ["DATA_DIR"]), pa.schema({n: TYPES[t] for n, t in columns.items()})
-    files = [f for f in sorted(folder.glob(table + "/*.csv")) if days[0] <= f.stem <= days[1]] if days else [folder / (table + ".csv")]
-    options = csv.ConvertOptions(column_types=schema, include_columns=schema.names, null_values=[""], strings_can_be_null=True, quoted_strings_can_be_null=False)
-    return pa.concat_tables([schema.empty_table()] + [csv.read_csv(f, convert_options=options).filter(keep) for f in files]).to_pandas()
+    path, schema = pathlib.Path(os.environ["DATA_DIR"], table), pa.schema({n: TYPES[t] for n, t in columns.items()})
+    files = [f for f in sorted(path.glob("*.csv")) if days[0] <= f.stem <= days[1]] if days else [f"{path}.csv"]
+    options = csv.ConvertOptions(column_types=schema, include_columns=schema.names, null_values=[""],
+                                 strings_can_be_null=True, quoted_strings_can_be_null=False)
+    pieces = [csv.read_csv(f, convert_options=options).filter(keep) for f in files]
+    return pa.concat_tables([schema.empty_table(), *pieces]).to_pandas()
 def column(d, x):
     return x if isinstance(x, pd.Series) else pd.Series(x, index=d.index)
 def parts(d, x, by, order, ascending):

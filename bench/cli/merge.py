@@ -1,0 +1,24 @@
+"""`bench merge`"""
+
+from pathlib import Path
+
+import click
+
+from bench.cli import options
+from bench.errors import BenchError
+from bench.runs.folder import RunFolder
+from bench.runs.merge import merge
+
+
+@click.command("merge")
+@click.argument("parts", nargs=-1, required=True, type=options.RUN_FOLDER, metavar="RUN...")
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="A new folder.")
+def command(parts: tuple[Path, ...], out: Path) -> None:
+    """Join the shards of one experiment, and its separately run arms, into one run.
+
+    Parts that differ in their settings, overlap or leave a shard out are refused.
+    """
+    totals = merge([RunFolder(part) for part in parts], out).totals()
+    click.echo(f"{out}: {totals.finished:,} of {totals.planned:,} episodes, from {len(parts)} folders.")
+    if totals.finished < totals.planned:
+        raise BenchError(f"The merged run is incomplete. `bench run` with the same flags and --out {out} finishes it.")

@@ -1,0 +1,65 @@
+"""`bench verify`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bench.cli import options
+from bench.errors import BenchError
+from bench.runs.folder import RunFolder
+from bench.runs.verify import find_problems
+from bench.settings import Settings, load_settings
+from bench.suites.base import Suite
+from bench.suites.loading import build_suite
+
+_SHOWN = 50
+
+
+@click.command("verify")
+@click.argument("runs", nargs=-1, required=True, type=options.RUN_FOLDER, metavar="RUN...")
+@click.option("--replay", is_flag=True, help="Also run each recorded tool call again, in a fresh arm.")
+@click.option("--arm", "arm_files", multiple=True, metavar="FILE", help="For --replay: the file of someone's own arm.")
+@options.data
+@options.runtime
+def command(runs: tuple[Path, ...], replay: bool, arm_files: tuple[str, ...], **flags: Any) -> None:
+    """Regenerate a run's tasks, rescore every episode from its transcript, and recompute every total.
+
+    It needs no key and no network, and Docker only for --replay.
+    """
+    settings = load_settings(**flags)
+    suites: dict[str, Suite] = {}
+    failed = []
+    for run in [RunFolder(path) for path in runs]:
+        spec = run.manifest.suite.model_dump_json()
+        if spec not in suites:
+            suites[spec] = build_suite(run.manifest.suite, settings)
+        problems = list(find_problems(run, suites[spec]))
+        checked = f"{sum(1 for _ in run.manifest.planned()):,} episodes of {run.manifest.agent.label} rescored"
+        if replay and not problems:
+            calls, problems = _replay(run, suites[spec], settings, arm_files)
+            checked += f", and {calls:,} tool calls replayed"
+        for problem in problems[:_SHOWN]:
+            click.echo(_printable(f"{run.path}: {problem}"))
+        if len(problems) > _SHOWN:
+            click.echo(f"{run.path}: and {len(problems) - _SHOWN:,} more problems")
+        if problems:
+            failed.append(str(run.path))
+        else:
+            click.echo(_printable(f"{run.path}: verified. {checked}."))
+    if failed:
+        raise BenchError(f"Verification failed: {', '.join(failed)}.")
+
+
+def _replay(run: RunFolder, suite: Suite, settings: Settings, arm_files: tuple[str, ...]) -> tuple[int, list[str]]:
+    from bench.runs.experiment import run_until_signalled  # These import Docker and MCP, which plain checks need not.
+    from bench.runs.replay import Replay
+
+    replay = Replay(run, suite, settings, arm_files)
+    run_until_signalled(replay.check)
+    return replay.calls, sorted(replay.problems)
+
+
+def _printable(line: str) -> str:
+    """A run folder's text must not drive the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)

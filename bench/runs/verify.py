@@ -1,0 +1,113 @@
+"""Checking a run folder against its regenerated suite, with no key, network or Docker."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from pydantic import BaseModel, ValidationError
+
+from bench import __version__
+from bench.agent.prompts import prompt_hash, system_prompt
+from bench.runs.folder import TOTALS, RunFolder
+from bench.runs.measure import measure, usages
+from bench.runs.records import Episode, EpisodeKey, Manifest, Totals
+from bench.scoring.cost import Usage
+from bench.scoring.task import Task
+from bench.suites.base import Suite
+
+
+def find_problems(run: RunFolder, suite: Suite) -> Iterator[str]:
+    """Each way in which the folder differs from what its transcripts and its suite give. None means it holds."""
+    manifest, tasks = run.manifest, {task.id: task for task in suite.tasks}
+    if mismatch := list(_suite_problems(manifest, suite, tasks)):
+        yield from mismatch  # Against other tasks, every episode would seem wrong.
+        return
+    yield from _pin_problems(manifest)
+    if suite.notes != manifest.notes:
+        yield "the manifest's notes are not the suite's"
+    for task_id in manifest.task_ids:
+        if run.tasks.get(task_id) != tasks[task_id]:
+            yield f"task {task_id}: the stored copy is missing or differs from the regenerated one"
+    yield from _episode_problems(run, tasks)
+    yield from _totals_problems(run)
+
+
+def _suite_problems(manifest: Manifest, suite: Suite, tasks: dict[str, Task]) -> Iterator[str]:
+    hint = "" if manifest.kit_version == __version__ else f"; verify with version {manifest.kit_version} of the kit"
+    if suite.dataset.fingerprint != manifest.data_fingerprint:
+        yield f"the regenerated data has another fingerprint than the manifest's{hint}"
+    elif suite.fingerprint != manifest.suite_fingerprint:
+        yield f"the regenerated tasks have another fingerprint than the manifest's{hint}"
+    elif strangers := [task_id for task_id in manifest.task_ids if task_id not in tasks]:
+        yield f"task {strangers[0]} is planned, but is not in the suite"
+    elif not manifest.task_ids or not manifest.variants or manifest.repeats < 1:
+        yield "the manifest plans no episode"
+
+
+def _pin_problems(manifest: Manifest) -> Iterator[str]:
+    same_prompts = manifest.prompt_hash == prompt_hash(manifest.mode)
+    if not same_prompts and manifest.kit_version == __version__:
+        yield "the prompt hash is not that of this version's prompts"
+    for arm in manifest.arms:
+        if arm.tools_hash != arm.info.tools_hash:
+            yield f"{arm.variant.label}: the stored tools do not match their hash"
+        if same_prompts and arm.system_prompt != system_prompt(
+            manifest.mode, manifest.max_turns, arm.info.instructions
+        ):
+            yield f"{arm.variant.label}: the stored system prompt is not the kit's"
+
+
+def _episode_problems(run: RunFolder, tasks: dict[str, Task]) -> Iterator[str]:
+    manifest = run.manifest
+    planned = dict.fromkeys(manifest.planned())
+    started = {(arm.variant.arm, arm.variant.without) for arm in manifest.arms}
+    charged: dict[str, list[Usage]] = defaultdict(list)
+    for charge in run.charges():
+        charged[charge.attempt].append(charge.usage)
+    finished: Counter[EpisodeKey] = Counter()
+    tried: set[EpisodeKey] = set()
+    for episode in run.attempts():
+        key = episode.measures.key
+        if key not in planned or (key.arm, key.without) not in started:
+            yield f"{key}: is not in the manifest's plan"
+            continue
+        if finished[key]:
+            yield f"{key}: is there again after it finished"
+        finished[key] += episode.transcript.outcome != "infra_error"
+        tried.add(key)
+        yield from (f"{key}: {fault}" for fault in _faults(episode, tasks[key.task_id], manifest))
+        if usages(episode.transcript) != charged.pop(episode.attempt, []):
+            yield f"{key}: the transcript's token counts are not those charged"
+    for key in planned:
+        if not finished[key]:
+            yield f"{key}: " + ("met an infrastructure error and was not run again" if key in tried else "is missing")
+
+
+def _faults(episode: Episode, task: Task, manifest: Manifest) -> Iterator[str]:
+    stored, transcript = episode.measures, episode.transcript
+    again = measure(stored.key, task, transcript, manifest.agent, attempt=episode.attempt, seconds=stored.seconds)
+    if again.answer != episode.answer:
+        yield "the answer is not the one that the transcript submits"
+    yield from _differences(stored, again.measures, "the transcript gives")
+    if task.question not in transcript.prompt:
+        yield "the prompt does not hold the task's question"
+    if transcript.outcome != "infra_error" and (transcript.outcome == "answered") != (again.answer is not None):
+        yield f"the outcome {transcript.outcome} does not fit the transcript"
+    if manifest.agent.kind != "outside" and len(transcript.turns) > manifest.max_turns:
+        yield f"it has more than {manifest.max_turns} turns"
+    if any((turn.reply.usage is None) == (manifest.agent.kind == "model") for turn in transcript.turns):
+        yield f"its token counts do not fit an agent of the kind {manifest.agent.kind}"
+
+
+def _totals_problems(run: RunFolder) -> Iterator[str]:
+    try:
+        stored = Totals.model_validate_json((run.path / TOTALS).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        yield f"{TOTALS} is missing or damaged; if the run was killed, resume it"
+    else:
+        yield from (f"{TOTALS}: {fault}" for fault in _differences(stored, run.totals(), "the episodes give"))
+
+
+def _differences(stored: BaseModel, computed: BaseModel, source: str) -> Iterator[str]:
+    for name, value in vars(computed).items():
+        if getattr(stored, name) != value:
+            yield f"{name} is stored as {getattr(stored, name)!r}, but {source} {value!r}"

@@ -1,0 +1,65 @@
+"""What a call may hold. The words that the model reads about these are in `descriptions`."""
+
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, StrictBool, StrictInt
+
+from bench.server.frozen import Frozen
+
+T = TypeVar("T")
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _plain(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("text cannot hold a NUL character")
+    return text
+
+
+Text = Annotated[str, Field(max_length=1_000), AfterValidator(_plain)]
+Scalar = Text | StrictBool | StrictInt | FiniteFloat
+Some = Annotated[tuple[T, ...], Field(max_length=1_000), BeforeValidator(_listed)]
+"""A list, or one item with no brackets."""
+Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not_in", "contains", "is_null", "not_null"]
+Fill = Literal["null", "none", "previous", "linear", "zero"]
+
+
+class Filter(Frozen):
+    column: Text
+    op: Operator = "="
+    value: Some[Scalar] | None = None
+
+
+class FindSeries(Frozen):
+    query: Text
+    table: Text | None = None
+    limit: int = Field(20, ge=1)
+
+
+class Choice(Frozen):
+    """Which rows and columns a call is about."""
+
+    table: Text
+    series: dict[Text, Some[Scalar]] | Some[Text] = Field(default_factory=dict)
+    columns: Some[Text] = ()
+    where: Some[Filter] = ()
+    time_zone: Text = "UTC"
+
+
+class LatestValues(Choice):
+    at: Text | None = None
+
+
+class QueryRange(Choice):
+    start: Text | None = None
+    end: Text | None = None
+    aggregates: Some[Text] = ()
+    bucket: Text | None = None
+    align: Literal["clock", "start"] = "clock"
+    fill: Fill = "null"
+    dedupe: bool = False
+    order_by: Text | None = None
+    limit: int | None = Field(None, ge=1, le=1_000_000)

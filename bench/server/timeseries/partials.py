@@ -1,0 +1,136 @@
+"""Has the engine reduce each bucket of each series to the few numbers from which every aggregate follows.
+
+No engine's own `time_weighted_mean` or `percentile_cont` is used: in Timelake 0.7.0 the first fails over several days,
+and the second cuts its interpolation weight to about six digits.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from bench.server.catalog import Column
+from bench.server.timeseries.buckets import Grid
+from bench.server.timeseries.selection import NUMERIC, Selection, Span, ref
+from bench.server.timeseries.source import Key
+
+WHOLE = 100_000
+"""A percentile is a whole number of parts in this many, so that ranks need no floats."""
+
+
+@dataclass(frozen=True)
+class Partial:
+    """One bucket's readings. A field that was not asked for keeps its default."""
+
+    count: int
+    low: float
+    high: float
+    total: float
+    magnitude: float
+    """The sum of the absolute values, which tells how many digits of `total` are rounding noise."""
+    first_time: int
+    last_time: int
+    first: float = math.nan
+    last: float = math.nan
+    low_time: int = 0
+    high_time: int = 0
+    stddev: float | None = None
+    area: float = 0
+    """Under the steps from the first reading to the last, in value times microseconds."""
+    lost: float = 0
+    """The sum of the readings just before each fall."""
+    gap: int | None = None
+    gap_end: int = 0
+    times: int = 0
+    """How many distinct times."""
+    neighbours: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    """For each percentile, the readings on either side of it."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    time: int
+    value: float
+
+
+_ALWAYS = {
+    "count": "count(*)",
+    "low": "min(v)",
+    "high": "max(v)",
+    "total": "sum(v)",
+    "magnitude": "sum(abs(v))",
+    "first_time": "min(t)",
+    "last_time": "max(t)",
+}
+_STEPS = {"area", "lost", "gap", "gap_end"}
+"""These compare a reading with the one before."""
+
+
+async def partials(
+    selection: Selection, column: Column, grid: Grid, needs: Collection[str], percentiles: Collection[int]
+) -> dict[Key, dict[int, Partial]]:
+    """For each series, its buckets that hold readings, by number."""
+    dialect = selection.source.dialect
+    keys = [f"k{i}" for i in range(len(selection.key))]
+    versions = [f"a{i}" for i in range(len(selection.versions))]
+    time = dialect.micros.format(ref(selection.time))
+    named = [f"{ref(c)} AS {name}" for c, name in zip(selection.key + selection.versions, keys + versions, strict=True)]
+    rows = selection.rows_sql(Span(grid.start, grid.end), [column])
+    sql = f"SELECT {', '.join([*named, f'{time} AS t', f'{_number(column)} AS v'])} {rows}"
+    sql = f"SELECT *, {grid.index_sql('t', dialect)} AS b FROM ({sql}) AS readings"
+
+    group = ", ".join([*keys, "b"])
+    ties = [] if selection.table.unique else [*versions, "v"]
+    forward = ", ".join(f"{name} ASC NULLS FIRST" for name in ["t", *ties])
+    backward = ", ".join(f"{name} DESC NULLS LAST" for name in ["t", *ties])
+    optional = {
+        "first": dialect.first.format(value="v", order=forward),
+        "last": dialect.first.format(value="v", order=backward),
+        "low_time": dialect.first.format(value="t", order="v, t"),
+        "high_time": dialect.first.format(value="t", order="v DESC, t"),
+        "stddev": "stddev_samp(v)",
+        "area": "coalesce(sum(before * step), 0)",
+        "lost": "coalesce(sum(CASE WHEN v < before THEN before END), 0)",
+        "gap": "max(step)",
+        "gap_end": dialect.first.format(value="t", order="step DESC NULLS LAST, t"),
+        "times": "count(DISTINCT t)",
+    }
+    fields = _ALWAYS | {name: optional[name] for name in sorted(needs)}
+    windows = []
+    if _STEPS.intersection(needs):
+        over = f"OVER (PARTITION BY {group} ORDER BY {forward})"
+        windows += [f"lag(v) {over} AS before", f"t - lag(t) {over} AS step"]
+    if percentiles:
+        windows.append(f"CAST(row_number() OVER (PARTITION BY {group} ORDER BY v) AS BIGINT) - 1 AS place")
+        windows.append(f"count(*) OVER (PARTITION BY {group}) - 1 AS top")
+    if windows:
+        sql = f"SELECT *, {', '.join(windows)} FROM ({sql}) AS bucketed"
+    sides = [
+        f"{pick}(CASE WHEN place * {WHOLE} {side} top * {parts} THEN v END)"
+        for parts in percentiles
+        for pick, side in (("max", "<="), ("min", ">="))
+    ]
+    outputs = ", ".join(f"{output} AS c{i}" for i, output in enumerate([*fields.values(), *sides]))
+
+    found: defaultdict[Key, dict[int, Partial]] = defaultdict(dict)
+    for row in await selection.source.rows(f"SELECT {group}, {outputs} FROM ({sql}) AS q GROUP BY {group}"):
+        key, index, values = row[: len(keys)], row[len(keys)], row[len(keys) + 1 :]
+        pairs = zip(values[len(fields) :: 2], values[len(fields) + 1 :: 2], strict=True)
+        neighbours = dict(zip(percentiles, pairs, strict=True))
+        found[key][index] = Partial(**dict(zip(fields, values, strict=False)), neighbours=neighbours)
+    return dict(found)
+
+
+async def readings_before(selection: Selection, column: Column, time: int) -> dict[Key, Reading]:
+    """Each series' last reading before a time."""
+    outputs = [*map(ref, selection.key), selection.source.dialect.micros.format(ref(selection.time)), _number(column)]
+    named = ", ".join(f"{output} AS c{i}" for i, output in enumerate(outputs))
+    rows = await selection.source.rows(f"SELECT {named} {selection.latest_sql(Span(end=time), [column], [column])}")
+    return {row[:-2]: Reading(*row[-2:]) for row in rows}
+
+
+def _number(column: Column) -> str:
+    """A column as a float. Text and times can only be counted, so any number stands in for them."""
+    if column.type == "bool":
+        return f"CAST(CASE WHEN {ref(column)} THEN 1 ELSE 0 END AS DOUBLE PRECISION)"
+    return f"CAST({ref(column) if column.type in NUMERIC else 0} AS DOUBLE PRECISION)"

@@ -1,0 +1,104 @@
+"""Keeps replies short: what is the same in every row is said once, and a cut says how much there was."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from bench.server.catalog import Column
+from bench.server.formatting import format_rows, format_value
+from bench.server.timeseries.selection import Selection, Span
+from bench.server.timeseries.source import Key
+from bench.server.toolkit import Rows, ToolOptions
+
+_MOST_NAMES = 8
+
+
+@dataclass
+class Reply:
+    columns: list[str]
+    rows: list[tuple[object, ...]]
+    notes: list[str] = field(default_factory=list)
+    total: int = 0
+    """How many rows there are, if more than `rows`."""
+
+    def fold(self, names: Collection[str]) -> None:
+        """Moves those of the named columns that hold one value throughout into a note."""
+        if len(self.rows) < 2 or self.total > len(self.rows):
+            return
+        self.state_once([i for i, name in enumerate(self.columns) if name in names and self._constant(i)])
+
+    def state_once(self, places: Sequence[int]) -> None:
+        """Moves columns that are known to hold one value into a note."""
+        if not places or not self.rows:
+            return
+        values = ", ".join(f"{self.columns[i]}={one_line(self.rows[0][i])}" for i in places)
+        self.notes.insert(0, f"Every row: {values}")
+        self.columns = [name for i, name in enumerate(self.columns) if i not in places]
+        self.rows = [tuple(value for i, value in enumerate(row) if i not in places) for row in self.rows]
+
+    def add_units(self, units: Sequence[str]) -> None:
+        """Takes each row's unit."""
+        if len(set(units)) > 1:
+            self.columns.append("unit")
+            self.rows = [(*row, unit or None) for row, unit in zip(self.rows, units, strict=True)]
+        elif any(units):
+            self.notes.append(f"Unit: {one_line(units[0])}")
+
+    def text(self, options: ToolOptions, limit: int | None = None) -> str:
+        total = max(self.total, len(self.rows))
+        rows = Rows(tuple(self.columns), self.rows[:limit], more=len(self.rows) < min(total, limit or total))
+        text = format_rows(rows, options, self.notes)
+        if len(rows.rows) < total or is_cut(text):
+            text = format_rows(rows, options, [*self.notes, f"The whole result has {total} rows."])
+        return text
+
+    def fits(self, options: ToolOptions) -> bool:
+        """Whether the caps would leave it whole, even if they are switched off."""
+        return self.total <= len(self.rows) and not is_cut(self.text(replace(options, without=frozenset())))
+
+    def _constant(self, place: int) -> bool:
+        return all(row[place] == self.rows[0][place] for row in self.rows)
+
+
+def is_cut(text: str) -> bool:
+    return text.rpartition("\n")[2].startswith("[cut")
+
+
+def one_line(value: object) -> str:
+    return " ".join(format_value(value).splitlines())
+
+
+def some(names: Sequence[object]) -> str:
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(map(one_line, names[:_MOST_NAMES])) + more
+
+
+async def units_of(selection: Selection, lines: Sequence[tuple[Key, Column]]) -> list[str]:
+    """A column's own unit. Otherwise its series' unit, if it is the table's only measure."""
+    by_series = await selection.source.units(selection.table)
+    only = replace(selection, asked=()).measures
+    return [column.unit or (by_series.get(key, "") if only == (column,) else "") for key, column in lines]
+
+
+async def add_row_units(reply: Reply, selection: Selection, keys: Sequence[Key], columns: Sequence[Column]) -> None:
+    """For a reply whose columns are the table's own."""
+    if stated := [f"{column.name} in {column.unit}" for column in columns if column.unit]:
+        reply.notes.append(f"Units: {', '.join(stated)}")
+    for column in columns:
+        if not column.unit:
+            reply.add_units(await units_of(selection, [(key, column) for key in keys]))
+
+
+def absent_note(selection: Selection, present: Collection[Key]) -> list[str]:
+    absent = [value for value in selection.named if (value,) not in present]
+    return [f"No rows for {some(absent)}."] if absent else []
+
+
+async def nothing_note(selection: Selection, span: Span, columns: Sequence[Column]) -> str:
+    """Says where the nearest rows are, which tells a gap from a range outside the data."""
+    show = selection.clock.show
+    parts = ["No rows match."]
+    if span.start is not None and (earlier := await selection.survey(Span(end=span.start), columns)):
+        parts.append(f"The last one before is at {show(earlier.last)}.")
+    if span.end is not None and (later := await selection.survey(Span(start=span.end), columns)):
+        parts.append(f"The first one after is at {show(later.first)}.")
+    return " ".join(parts)

@@ -50,17 +50,12 @@ def format_rows(rows: Rows, options: ToolOptions, notes: Sequence[str] = ()) -> 
 
 def cut_text(text: str, options: ToolOptions) -> str:
     """Text that fits in one reply. The middle goes first, because errors and results come at the end."""
-    data = _encode(text)
-    return join_ends(data, data, len(data), byte_cap(options))
-
-
-def join_ends(head: bytes, tail: bytes, size: int, cap: int) -> str:
-    """At most `cap` bytes of a UTF-8 text of `size` bytes, given at least that much of its start and of its end."""
-    if size <= cap:
-        return head.decode()
+    data, cap = _encode(text), byte_cap(options)
+    if len(data) <= cap:
+        return data.decode()
     keep = max(1, (cap - _CUT_NOTE_BYTES) // 2)
-    note = f"[cut: {size - 2 * keep} bytes left out here; a reply holds {cap}]"
-    return f"{head[:keep].decode(errors='ignore')}\n{note}\n{tail[-keep:].decode(errors='ignore')}"
+    note = f"[cut: {len(data) - 2 * keep} bytes left out here; a reply holds {cap}]"
+    return f"{data[:keep].decode(errors='ignore')}\n{note}\n{data[-keep:].decode(errors='ignore')}"
 
 
 def format_value(value: object) -> str:

@@ -1,0 +1,79 @@
+"""`python -m bench.server`: load a dataset into an engine, read it back, serve it over MCP, or unload it."""
+
+import argparse
+import asyncio
+import gc
+import sys
+from pathlib import Path
+from typing import get_args
+
+from bench.server import engines
+from bench.server.confine import DUMPABLE, prctl
+from bench.server.engines.base import StoreError
+from bench.server.protocol import FEATURES, EngineName, Limits, Toolset
+from bench.server.toolkit import ToolOptions
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench.server", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    load, check, serve, unload = map(commands.add_parser, ("load", "check", "serve", "unload"))
+    for command in (load, check, serve, unload):
+        command.add_argument("--engine", required=True, choices=get_args(EngineName))
+        command.add_argument("--store", required=True, type=Path, help="where the engine keeps the data")
+    for command in (check, serve):
+        command.add_argument("--scratch", type=Path, help="a writable folder that no other server uses")
+    load.add_argument("--source", required=True, type=Path, help="a dataset's public folder")
+    serve.add_argument("--toolset", default="generic", choices=get_args(Toolset))
+    serve.add_argument("--without", action="append", default=[], choices=FEATURES)
+    serve.add_argument("--limits", default=Limits(), type=Limits.model_validate_json, metavar="JSON")
+    serve.add_argument(
+        "--sweep",
+        action="append",
+        default=[],
+        type=Path,
+        help="in a container, a folder that Python code may write to; it is EMPTIED after every episode",
+    )
+    arguments = parser.parse_args()
+    if arguments.command == "serve" and arguments.engine == "files" and arguments.toolset != "generic":
+        parser.error("files has only the generic toolset")
+    return arguments
+
+
+async def serve(arguments: argparse.Namespace) -> None:
+    from mcp.server.stdio import stdio_server  # The other commands start faster without MCP.
+
+    from bench.server.app import open_app
+
+    prctl(DUMPABLE, 0)  # An agent's code runs as the same user, and could otherwise reach this process through /proc.
+    options = ToolOptions(arguments.limits, frozenset(arguments.without))
+    async with (
+        open_app(
+            arguments.engine, arguments.store, arguments.toolset, options, arguments.scratch, arguments.sweep
+        ) as app,
+        stdio_server() as (reading, writing),
+    ):
+        gc.freeze()
+        await app.run(reading, writing, app.create_initialization_options())
+
+
+def main() -> None:
+    arguments = parse()
+    try:
+        match arguments.command:
+            case "load":
+                engines.load(arguments.engine, arguments.source, arguments.store)
+            case "check":
+                print(engines.check(arguments.engine, arguments.store, arguments.scratch).model_dump_json())
+            case "serve":
+                asyncio.run(serve(arguments))
+            case "unload":
+                engines.unload(arguments.engine, arguments.store)
+    except (StoreError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""An arm's MCP server."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from pydantic import ValidationError
+
+from bench.server.database import open_database
+from bench.server.engines import open_engine
+from bench.server.formatting import cut_text
+from bench.server.generic import driver_tools, generic_tools
+from bench.server.protocol import EPISODE_META, EngineName, Toolset
+from bench.server.python.tools import EPISODE, open_python
+from bench.server.toolkit import Tool, ToolFailure, ToolOptions
+
+
+@asynccontextmanager
+async def open_app(
+    engine: EngineName,
+    store: Path,
+    toolset: Toolset,
+    options: ToolOptions,
+    scratch: Path | None = None,
+    sweep: Sequence[Path] = (),
+) -> AsyncIterator[Server[Any]]:
+    if engine == "files":
+        with open_engine(engine, store, options.limits, scratch) as files:
+            async with open_python(files, options, sweep) as python:
+                yield make_app(files.instructions(), python.tools(), python.driver_tools(), options)
+        return
+    async with open_database(engine, store, options.limits, scratch) as db:
+        tools = generic_tools(db, options)
+        if toolset == "timeseries":
+            from bench.server.timeseries import timeseries_tools  # Only its arms pay for importing it.
+
+            tools = timeseries_tools(db, options, tools)
+        yield make_app(db.instructions, tools, driver_tools(db, options), options)
+
+
+def make_app(instructions: str, listed: Sequence[Tool], hidden: Sequence[Tool], options: ToolOptions) -> Server[Any]:
+    tools = {tool.name: tool for tool in (*listed, *hidden)}
+    specs = [types.Tool(name=t.name, description=t.description, input_schema=t.input_schema) for t in listed]
+
+    async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=specs)
+
+    async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+        EPISODE.set(dict(context.meta or {}).get(EPISODE_META))
+        try:
+            if call.name not in tools:
+                raise ToolFailure(f"Unknown tool {call.name!r}. The tools are {', '.join(t.name for t in listed)}.")
+            text, failed = await _run(tools[call.name], call.arguments or {}), False
+        except ToolFailure as failure:
+            text, failed = cut_text(str(failure), options), True
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    return Server("ts-agent-bench", instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+async def _run(tool: Tool, arguments: dict[str, Any]) -> str:
+    try:
+        valid = tool.arguments.model_validate(arguments)
+    except ValidationError as error:
+        problems = (": ".join(filter(None, (".".join(map(str, e["loc"])), e["msg"]))) for e in error.errors())
+        accepted = ", ".join(tool.input_schema.get("properties", ())) or "no arguments"
+        raise ToolFailure(f"Invalid arguments ({'; '.join(problems)}). {tool.name} takes {accepted}.") from None
+    return await tool.run(valid)

@@ -1,0 +1,51 @@
+"""A SQL engine behind a fixed pool of worker processes, which any number of episodes share."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from bench.server.catalog import Catalog
+from bench.server.engines import open_engine
+from bench.server.engines.base import SqlEngine, StoreError
+from bench.server.protocol import EngineName, Limits
+from bench.server.toolkit import QueryFailure, Rows
+from bench.server.worker import Worker
+
+
+class PooledDatabase:
+    def __init__(self, engine: EngineName, catalog: Catalog, instructions: str, workers: list[Worker]) -> None:
+        self.engine = engine
+        self.catalog = catalog
+        self.instructions = instructions
+        self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()  # The last one used has the warmest caches.
+        for worker in workers:
+            self._idle.put_nowait(worker)
+
+    async def query(self, sql: str, max_rows: int) -> Rows:
+        worker = await self._idle.get()
+        try:
+            reply: Rows | QueryFailure = await worker.ask((sql, max_rows))
+        finally:
+            self._idle.put_nowait(worker)
+        if isinstance(reply, QueryFailure):
+            raise reply
+        return reply
+
+
+@asynccontextmanager
+async def open_database(
+    engine: EngineName, store: Path, limits: Limits, scratch: Path | None = None
+) -> AsyncIterator[PooledDatabase]:
+    async with AsyncExitStack() as stack:
+        opened = stack.enter_context(open_engine(engine, store, limits, scratch))
+        if not isinstance(opened, SqlEngine):
+            raise StoreError(f"{engine} takes no SQL")
+        environment = {name: value for name, value in os.environ.items() if name.startswith(opened.environment)}
+        setup = (engine, opened.store, opened.scratch, limits)
+        workers = [Worker("bench.server.sql_worker", setup, limits, environment) for _ in range(limits.workers)]
+        for worker in workers:
+            stack.push_async_callback(worker.stop)
+            await worker.start()
+        yield PooledDatabase(engine, Catalog.read(store), opened.instructions(), workers)

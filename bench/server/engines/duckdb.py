@@ -1,0 +1,131 @@
+"""DuckDB over Parquet: a view for each table, with comments, in a database that is opened read-only."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from types import MappingProxyType
+
+import duckdb
+import pyarrow as pa
+
+from bench.server import guard
+from bench.server.catalog import Catalog, Table, parquet_files
+from bench.server.confine import confine
+from bench.server.engines.base import Execute, Result, SqlEngine
+from bench.server.toolkit import QueryFailure
+
+INSTRUCTIONS = """\
+The data is in DuckDB {version}, as read-only views over Parquet files. Write DuckDB's SQL, one statement a call. \
+The session's time zone is UTC.
+For time series it has time_bucket(INTERVAL '1 hour', time), which takes an origin or a time zone as a third argument; \
+date_trunc; arg_min(value, time) and arg_max(value, time) for first and last values; quantile_cont(value, 0.95) and \
+median; ASOF JOIN; generate_series; window functions with IGNORE NULLS; and QUALIFY. \
+epoch(later - earlier) gives seconds. Dividing integers with / gives a fraction."""
+
+_READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI)  # PIVOT is MULTI.
+_BLANK = r"[\s\x80-\U0010ffff]*+"
+_FORBIDDEN = guard.names(
+    # These change or reveal the state of the whole instance.
+    r"(?:enable|disable)_(?:logging|profiling)|truncate_duckdb_logs|write_log|duckdb_external_file_cache",
+    r"(?:add|remove)_grammar_extension|[a-z]+_external_resource(?:_type)?|force_checkpoint|read_duckdb",
+    # These take raw pointers, or run SQL that the guard has not seen.
+    r"arrow_scan(?:_dumb)?|pandas_scan|python_arrow_scan|python_map_function|json_execute_serialized_sql",
+    rf'(?:query|checkpoint)(?="?{_BLANK}(?:\(|/\*|--))',
+)
+# DuckDB calls `WITH a AS (COPY ... TO ...) SELECT` a SELECT. Only a bracket or a comment's end can precede that COPY.
+_NESTED_COPY = re.compile(rf"(?:[(\r\n]|\*/){_BLANK}copy\b.*\bto\b", re.IGNORECASE | re.DOTALL | re.ASCII)
+_MEMORY_SHARE = 0.8
+"""DuckDB's own default share of the memory there is."""
+_BATCH_ROWS = 65_536
+
+
+class DuckDB(SqlEngine):
+    type_names = MappingProxyType(
+        {"timestamp": "TIMESTAMPTZ", "float": "DOUBLE", "int": "BIGINT", "string": "VARCHAR", "bool": "BOOLEAN"}
+    )
+
+    def load(self, source: Path, catalog: Catalog) -> None:
+        with duckdb.connect(self.store / "bench.duckdb") as connection:
+            for table in catalog.tables:
+                folder = self.store / "parquet" / table.name
+                folder.mkdir(parents=True)
+                files = [shutil.copyfile(file, folder / file.name) for file in parquet_files(source, table.name)]
+                scan = f"read_parquet([{', '.join(map(_literal, files))}], hive_partitioning = false)"
+                connection.execute(f'CREATE VIEW "{table.name}" AS SELECT * FROM {scan}')
+                if table.description:
+                    connection.execute(f'COMMENT ON VIEW "{table.name}" IS {_literal(table.description)}')
+                for column in table.columns:
+                    if column.comment:
+                        target = f'"{table.name}"."{column.name}"'
+                        connection.execute(f"COMMENT ON COLUMN {target} IS {_literal(column.comment)}")
+
+    def read_back(self, table: Table) -> Iterator[pa.RecordBatch]:
+        with self._open() as connection:
+            yield from connection.sql(f'SELECT * FROM "{table.name}"').to_arrow_reader(_BATCH_ROWS)
+
+    def comments(self, table: Table) -> list[str]:
+        query = """
+            SELECT comment, 0 AS place FROM duckdb_views() WHERE view_name = $1 AND NOT internal UNION ALL
+            SELECT comment, column_index FROM duckdb_columns() WHERE table_name = $1 AND NOT internal ORDER BY place"""
+        with self._open() as connection:
+            return [comment or "" for comment, _ in connection.execute(query, [table.name]).fetchall()]
+
+    def versions(self) -> dict[str, str]:
+        return {"duckdb": duckdb.__version__}
+
+    def instructions(self) -> str:
+        return INSTRUCTIONS.format(version=duckdb.__version__)
+
+    def connect(self) -> Execute:
+        confine([self.store])
+        return partial(_execute, self._open())
+
+    def _open(self) -> duckdb.DuckDBPyConnection:
+        connection = duckdb.connect(
+            self.store / "bench.duckdb",
+            read_only=True,
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "allow_persistent_secrets": False,
+                "memory_limit": f"{int(self.limits.call_memory_mb * _MEMORY_SHARE)}MiB",
+                "threads": self.limits.cpus,
+            },
+        )
+        for setting in (
+            "TimeZone = 'UTC'",
+            "temp_directory = ''",
+            "python_enable_replacements = false",
+            "parquet_metadata_cache = true",
+            f"allowed_directories = [{_literal(self.store / 'parquet')}]",
+            "enable_external_access = false",
+            "lock_configuration = true",
+        ):
+            connection.execute(f"SET GLOBAL {setting}")
+        return connection
+
+
+def _execute(instance: duckdb.DuckDBPyConnection, sql: str, max_rows: int) -> Result:
+    guard.require_reading(sql)
+    guard.forbid(sql, _FORBIDDEN)
+    # A cursor is a session of its own: its temporary objects, variables and random seed end with it.
+    with closing(instance.cursor()) as session:
+        statements = session.extract_statements(sql)
+        if len(statements) != 1 or statements[0].type not in _READING or _NESTED_COPY.search(sql):
+            raise QueryFailure(guard.READ_ONLY)
+        try:
+            session.execute(statements[0])
+            yield tuple(column[0] for column in session.description or ())
+            yield from session.fetchmany(max_rows)
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+
+
+def _literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+ENGINE = DuckDB

@@ -1,0 +1,140 @@
+"""Timelake: day chunks sorted by series, compacted, with descriptions and units in table properties."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import timelake
+
+from bench.server import guard
+from bench.server.catalog import Catalog, Table, parquet_files
+from bench.server.confine import confine
+from bench.server.engines.base import Execute, Result, SqlEngine
+
+INSTRUCTIONS = """\
+The data is in Timelake {version}, as read-only tables. Write Apache DataFusion's SQL, one statement a call. \
+The session's time zone is UTC.
+For time series it has time_bucket(INTERVAL '1 hour', time), which takes an origin as a third argument; date_trunc; \
+first_value(value ORDER BY time) and last_value(value ORDER BY time); percentile_cont(value, 0.95) and median; \
+time_weighted_mean(time, value); m4(time, value); generate_series; window functions with IGNORE NULLS; and QUALIFY. \
+extract(epoch FROM later - earlier) gives seconds. Dividing integers with / gives an integer."""
+
+_QUOTED_OR_SEMICOLON = re.compile(
+    r"""('[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/)|;(?=(?:[\s;]|--[^\n]*+|/\*.*?\*/)*+\Z)""", re.DOTALL
+)
+_DAYS_IN_MONTH = 30
+"""As DuckDB's and PostgreSQL's clients count an interval."""
+
+
+class Timelake(SqlEngine):
+    type_names = MappingProxyType(
+        {"timestamp": "Timestamp(UTC)", "float": "Float64", "int": "Int64", "string": "Utf8", "bool": "Boolean"}
+    )
+
+    def load(self, source: Path, catalog: Catalog) -> None:
+        lake = self._open()
+        for table in catalog.tables:
+            texts = (table.description, *(column.comment for column in table.columns))
+            stored = lake.create_table(
+                table.name,
+                table.arrow_schema(),
+                time_column=table.time_column,
+                series_key=list(table.series_key) if table.time_column else None,
+                dedup=table.unique if table.time_column else None,
+                ingest_time=False,  # It would add a column of wall-clock times that no other arm has.
+                properties={key: text for key, text in zip(_property_keys(table), texts, strict=True) if text},
+            )
+            for file in parquet_files(source, table.name):
+                stored.append(pq.ParquetFile(file).read(), maintain=False)
+            stored.maintain()
+
+    def read_back(self, table: Table) -> Iterator[pa.Table]:
+        lake, everything = self._open(), f'SELECT * FROM "{table.name}"'
+        if not table.time_column:
+            yield lake.sql(everything)
+            return
+        # Results do not stream, so ask for a day at a time.
+        time = f'"{table.time_column}"'
+        days = lake.sql(f"SELECT DISTINCT date_trunc('day', {time}) FROM \"{table.name}\"")
+        for day in _values(days.column(0)):
+            yield lake.sql(f"{everything} WHERE {time} >= '{day}' AND {time} < '{day + timedelta(days=1)}'")
+
+    def comments(self, table: Table) -> list[str]:
+        """No call returns a table's properties, so they are read from its metadata file."""
+        current = self._open().table(table.name).version
+        file = self.store / "lake" / "default" / table.name / "metadata" / f"v{current}.metadata.json"
+        properties = json.loads(file.read_bytes())["properties"]
+        return [properties.get(key, "") for key in _property_keys(table)]
+
+    def versions(self) -> dict[str, str]:
+        banner = self._open().sql("SELECT version()").column(0)[0].as_py()
+        return {"timelake": version("timelake"), "datafusion": banner.split(",")[0].split()[-1]}
+
+    def instructions(self) -> str:
+        return INSTRUCTIONS.format(version=version("timelake"))
+
+    def connect(self) -> Execute:
+        confine([self.store])
+        return partial(_execute, self._open())
+
+    def _open(self) -> timelake.Lake:
+        settings = {"datafusion.execution.target_partitions": str(self.limits.cpus)}
+        return timelake.Lake(str(self.store / "lake"), settings=settings)
+
+
+def _property_keys(table: Table) -> list[str]:
+    return ["comment", *(f"comment.{column.name}" for column in table.columns)]
+
+
+def _execute(lake: timelake.Lake, sql: str, max_rows: int) -> Result:
+    """Timelake itself refuses several statements, and a write inside a query."""
+    result = _limited(lake, sql, max_rows) if guard.require_reading(sql) else lake.sql(sql)
+    yield tuple(result.column_names)
+    yield from zip(*map(_values, result.slice(0, max_rows).columns), strict=True)
+
+
+def _limited(lake: timelake.Lake, sql: str, max_rows: int) -> pa.Table:
+    """Results do not stream, so the limit must be in the query. As a subquery it would lose its ORDER BY."""
+    query = _QUOTED_OR_SEMICOLON.sub(r"\1", sql) if ";" in sql else sql
+    try:
+        return lake.sql(f"({query}\n) LIMIT {max_rows}")
+    except (RuntimeError, ValueError) as error:
+        if isinstance(error, RuntimeError) and not str(error).startswith("SQL error"):
+            raise
+    return lake.sql(sql)  # So that a syntax error speaks of the agent's text, without the brackets.
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    coarse = _in_microseconds(column.type)
+    values: list[Any] = (column if coarse == column.type else column.cast(coarse, safe=False)).to_pylist()
+    return list(map(_duration, values)) if pa.types.is_interval(column.type) else values
+
+
+def _duration(span: pa.MonthDayNano | None) -> timedelta | None:
+    return span and timedelta(days=span.months * _DAYS_IN_MONTH + span.days, microseconds=span.nanoseconds // 1000)
+
+
+def _in_microseconds(kind: pa.DataType) -> pa.DataType:
+    """Python's times have no nanoseconds."""
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    if pa.types.is_duration(kind):
+        return pa.duration("us")
+    if pa.types.is_time64(kind):
+        return pa.time64("us")
+    if pa.types.is_list(kind):
+        return pa.list_(kind.value_field.with_type(_in_microseconds(kind.value_type)))
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in kind])
+    return kind
+
+
+ENGINE = Timelake

@@ -1,0 +1,1 @@
+"""Templates on the `plant` workload, one module for each family."""

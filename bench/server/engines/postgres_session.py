@@ -1,0 +1,107 @@
+"""A worker's session on PostgreSQL, as a role that can read the benchmark's schema and nothing else.
+
+It logs in as that role. A privileged session that only switched to it could switch back.
+"""
+
+from contextlib import closing, suppress
+from itertools import islice
+from typing import Any
+
+import psycopg
+from psycopg import sql as composed
+
+from bench.server import guard
+from bench.server.engines.base import Result
+from bench.server.protocol import Limits
+from bench.server.toolkit import QueryFailure
+
+# What any role may call, even in a read-only transaction.
+_FORBIDDEN = guard.names(
+    # These change the session or the server.
+    r"set_config|setseed|pg_notify|pg_logical_emit_message|pg_(?:try_)?advisory_[a-z_]+",
+    r"lo_(?:create?|import|export|unlink|from_bytea|put|open|get)",
+    # These see or stop other sessions.
+    r"pg_(?:cancel|terminate)_backend|pg_stat_activity|pg_stat_get_[a-z_]+|pg_stat_statements",
+    # These run SQL that the guard has not seen, or read a table that the plan does not name.
+    r"(?:query|cursor|table|schema|database)_to_xml[a-z_]*|ts_stat|ts_rewrite|dblink[a-z_]*|pg_stats",
+)
+
+_OTHERS_TABLES = """
+    SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND has_any_column_privilege(c.oid, 'SELECT')
+      AND n.nspname NOT IN (%s, 'pg_catalog', 'information_schema')
+      AND NOT EXISTS (SELECT FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
+                      WHERE d.objid = c.oid AND d.deptype = 'e' AND e.extname = 'timescaledb')"""
+_TOUCHED = "SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND relation = ANY(%s::oid[])"
+
+
+class Session:
+    def __init__(self, conninfo: str, schema: str, limits: Limits, *, shared_server: bool) -> None:
+        self._conninfo, self._schema, self._limits, self._shared_server = conninfo, schema, limits, shared_server
+        self._others_tables: list[int] = []
+        self._connection = self._connect()
+
+    def execute(self, sql: str, max_rows: int) -> Result:
+        is_query = guard.require_reading(sql)
+        guard.forbid(sql, _FORBIDDEN)
+        self._begin()
+        try:
+            if is_query and self._others_tables:
+                self._refuse_others_tables(sql)
+            yield from self._stream(sql, max_rows)
+        except psycopg.errors.OutOfMemory:
+            raise MemoryError from None
+        finally:
+            with suppress(psycopg.OperationalError):
+                self._connection.execute("ROLLBACK")
+
+    def _stream(self, sql: str, max_rows: int) -> Result:
+        """A stream takes one statement only. Unlike a cursor or an added LIMIT, it changes neither plan nor errors."""
+        with self._connection.cursor() as cursor:
+            with closing(cursor.stream(sql.encode())) as stream:  # type: ignore[type-var]
+                first = list(islice(stream, 1))
+                if first:
+                    yield tuple(column.name for column in cursor.description or ())
+                    yield first[0]
+                    yield from islice(stream, max_rows - 1)
+                    return
+            yield self._column_names(sql)
+
+    def _column_names(self, sql: str) -> tuple[str, ...]:
+        """An empty stream does not tell them."""
+        wire = self._connection.pgconn
+        wire.prepare(b"", sql.encode())
+        described = wire.describe_prepared(b"")
+        return tuple((described.fname(index) or b"").decode() for index in range(described.nfields))
+
+    def _refuse_others_tables(self, sql: str) -> None:
+        """A user's server may have tables that are granted to everyone. Parsing a query locks each that it names."""
+        self._connection.execute("SAVEPOINT parsing")
+        if self._connection.pgconn.prepare(b"", sql.encode()).status == psycopg.pq.ExecStatus.FATAL_ERROR:
+            self._connection.execute("ROLLBACK TO parsing")  # Running it gives the same error, in the usual form.
+        elif self._connection.execute(_TOUCHED, [self._others_tables]).fetchone():
+            raise QueryFailure("A query may only read the benchmark's tables.")
+
+    def _begin(self) -> None:
+        try:
+            self._connection.execute("BEGIN READ ONLY")
+        except psycopg.OperationalError:
+            self._connection = self._connect()
+            self._connection.execute("BEGIN READ ONLY")
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        connection = psycopg.connect(self._conninfo, autocommit=True, prepare_threshold=None, client_encoding="UTF8")
+        settings = {
+            "TimeZone": "UTC",
+            "DateStyle": "ISO",
+            "IntervalStyle": "postgres",
+            "extra_float_digits": 1,
+            # When a worker is killed at a limit, the first of these stops its query. The second is the fallback.
+            "client_connection_check_interval": 100,
+            "statement_timeout": min(int((self._limits.call_seconds + 5) * 1000), 2**31 - 1),
+        }
+        for name, value in settings.items():
+            connection.execute(composed.SQL("SET {} = {}").format(composed.Identifier(name), value))
+        if self._shared_server:
+            self._others_tables = [oid for (oid,) in connection.execute(_OTHERS_TABLES, [self._schema])]
+        return connection

@@ -34,6 +34,7 @@ class Declaration(Frozen):
     instructions: str | None = None
     tools: tuple[str, ...] | None = Field(None, min_length=1)
     sql: SqlTool | None = None
+    stateless: bool = False
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
 
@@ -48,6 +49,9 @@ class Declaration(Frozen):
     def _one_home(self) -> Self:
         if self.image and self.requirements:
             raise ValueError("give `image` or `requirements`, not both: an image brings its own packages")
+        words = " ".join([*self.load, *self.command, *self.env.values()])
+        if self.image and ("{here}" in words or "{python}" in words):
+            raise ValueError("{here} and {python} are paths on this machine, which an image cannot see")
         return self
 
     @property

@@ -1,0 +1,146 @@
+"""Choosing where an arm runs, and opening it there."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+import anyio
+
+from bench.arms import kit, own
+from bench.arms.base import ArmInfo, RunningArm, Runtime
+from bench.arms.definitions import Arm, variant_of
+from bench.arms.deployment import Deployment
+from bench.arms.lease import DSN_VARIABLE, Lease, take_lease, unloading_due
+from bench.arms.link import in_thread
+from bench.arms.processes import Launcher, end_processes
+from bench.arms.running import LiveArm, Servers
+from bench.dataset import Dataset
+from bench.errors import BenchError
+from bench.progress import say
+from bench.server.protocol import Feature, Limits
+from bench.settings import Settings
+
+_DEBIAN_PACKAGES = ("dpkg-query", "--show", "--showformat=${Package}=${Version}\\n")
+
+
+class Unavailable(BenchError):
+    """The arm cannot run on this machine, or not in the runtime that was asked for."""
+
+
+def choose_runtime(arm: Arm, settings: Settings, *, trusted: bool) -> Runtime:
+    """Where the arm will run. `trusted` says that the agent is one of the kit's scripts."""
+    if arm.engine == "timescaledb" and not arm.declaration and settings.timescaledb_dsn:
+        if settings.runtime == "docker":
+            raise Unavailable(
+                f"{arm.name} cannot reach the server in {DSN_VARIABLE} from a container, which has no network. "
+                "Unset it, or leave out --runtime docker."
+            )
+        return "local"
+    if arm.declaration and not arm.declaration.image:
+        if settings.runtime == "docker":
+            raise Unavailable(f"{arm.name} cannot run in Docker: its file names a command and no image.")
+        return "local"
+
+    obstacle = "the runtime is local" if settings.runtime == "local" else _why_no_docker()
+    if not obstacle:
+        return "docker"
+    if settings.runtime == "docker":
+        raise Unavailable(f"{arm.name} cannot run in Docker: {obstacle}.")
+    if arm.declaration:
+        raise Unavailable(f"{arm.name} is an image, so it needs Docker, but {obstacle}.")
+    if arm.engine == "timescaledb":
+        raise Unavailable(f"{arm.name} needs Docker or {DSN_VARIABLE}, but {obstacle}.")
+    if arm.engine == "files" and not trusted:
+        raise Unavailable(f"{arm.name} runs an agent's Python, which is safe only in Docker, but {obstacle}.")
+    return "local"
+
+
+def limits_of(settings: Settings) -> Limits:
+    return Limits(call_seconds=settings.call_seconds, call_memory_mb=settings.call_memory_mb)
+
+
+@asynccontextmanager
+async def open_arm(
+    arm: Arm, without: tuple[Feature, ...], dataset: Dataset, settings: Settings, runtime: Runtime
+) -> AsyncIterator[RunningArm]:
+    """The arm, built if need be, checked against the dataset and started. Nothing of it outlives the block."""
+    without = variant_of(arm, without).without
+    dsn_env = kit.dsn_environment(settings)
+    with take_lease(settings.cache_dir, dsn_env) as lease:
+        try:
+            if "metadata" in without:
+                dataset = await in_thread(dataset.without_metadata)
+            deployment = await in_thread(partial(_deploy, arm, without, dataset, settings, runtime, lease))
+            async with anyio.create_task_group() as tasks:
+                servers = Servers(arm.name, deployment, settings.call_seconds, tasks)
+                yield await _start(arm, deployment, servers, dataset, limits_of(settings), runtime)
+                tasks.cancel_scope.cancel()
+        except BaseExceptionGroup as group:
+            if len(group.exceptions) > 1:
+                raise
+            cause = group.exceptions[0]  # The caller should not have to know of our task group.
+            raise cause from cause.__cause__
+        finally:
+            if unloading_due(lease):
+                _unload(lease, dsn_env)
+
+
+def _deploy(
+    arm: Arm, without: tuple[Feature, ...], dataset: Dataset, settings: Settings, runtime: Runtime, lease: Lease
+) -> Deployment:
+    plan: kit.KitArm | own.OwnArm
+    if arm.declaration:
+        plan = own.OwnArm(arm.declaration, limits_of(settings), dataset)
+    else:
+        assert arm.engine and arm.toolset
+        plan = kit.KitArm(arm.engine, arm.toolset, without, limits_of(settings), dataset)
+    return plan.in_docker(lease, settings) if runtime == "docker" else plan.locally(lease, settings)
+
+
+async def _start(
+    arm: Arm, deployment: Deployment, servers: Servers, dataset: Dataset, limits: Limits, runtime: Runtime
+) -> LiveArm:
+    declared, image = arm.declaration, deployment.image
+    versions: dict[str, str] = {}
+    packages: list[str] = []
+
+    def inspect(launcher: Launcher) -> None:
+        versions.update(kit.read_back(arm.name, launcher, deployment, dataset))
+        if image:
+            packages.extend(launcher.run("Listing the image's packages", _DEBIAN_PACKAGES).split())
+
+    link = await servers.start(None if declared else inspect)
+    servers.give_back(link)
+    info = ArmInfo(
+        runtime=runtime,
+        engine=arm.engine,
+        toolset=arm.toolset,
+        instructions=link.instructions,
+        tools=link.tools,
+        limits=limits,
+        versions=link.versions if declared else versions,
+        image_id=image.id if image else None,
+        base_image=image.base if image else None,
+        packages=tuple(packages),
+        sql_tool=None if arm.engine == "files" else ("run_sql", "sql"),
+    )
+    if not declared:
+        return LiveArm(servers, info)
+    live = LiveArm(servers, own.as_declared(declared, info))
+    async with live.episode() as session:
+        await own.count_rows(declared, session, dataset)
+    return live
+
+
+def _unload(lease: Lease, dsn_env: dict[str, str]) -> None:
+    end_processes(lease.folder)  # An interrupted loader may still be writing.
+    try:
+        kit.unload(lease, dsn_env)
+    except BenchError as error:
+        say(f"{error}\nRun `bench clean` with {DSN_VARIABLE} set to try again.")
+
+
+def _why_no_docker() -> str | None:
+    from bench.arms.daemon import why_no_docker  # Only now, so that the local runtime does not pay for it.
+
+    return why_no_docker()

@@ -1,0 +1,72 @@
+"""`bench serve`"""
+
+import signal
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bench.cli import options
+from bench.errors import BenchError, InputError
+from bench.outside.sitting import Sitting
+from bench.outside.transports import listen, url_of
+from bench.runs.experiment import choose_entries
+from bench.runs.plan import select_tasks
+from bench.runs.writer import check_usable
+from bench.server.protocol import Feature
+from bench.settings import load_settings
+from bench.suites.loading import build_suite, read_spec
+
+_LONGEST_NAME = 80
+
+
+@click.command("serve")
+@click.option("--arm", required=True, metavar="NAME|FILE", help="The arm whose tools the agent gets.")
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Resumed if it holds a run.")
+@click.option("--name", default="unnamed", show_default=True, help="What reports call your agent.")
+@click.option(
+    "--http",
+    "port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="Serve on 127.0.0.1 and print the URL; 0 picks a free port.  [default: stdio]",
+)
+@options.suite
+@options.data
+@options.seed
+@options.family
+@options.limit
+@options.without
+@options.runtime
+def command(
+    arm: str,
+    out: Path,
+    name: str,
+    port: int | None,
+    families: tuple[str, ...],
+    limit: int | None,
+    without: tuple[Feature, ...],
+    **flags: Any,
+) -> None:
+    """Offer the tasks, an arm's tools and submit_answer to your own agent, over MCP.
+
+    The agent calls start_task, works with the arm's tools, and calls submit_answer. It is never told whether it was
+    right. Stop the server with Ctrl-C, and read the run with `bench report`.
+    """
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise InputError(f"--name must be 1 to {_LONGEST_NAME} printable characters.")
+    # Whatever BENCH_AGENT says, this agent is no script of the kit's, so its Python must run in a container.
+    settings = load_settings(**flags, agent="model")
+    spec = read_spec(settings.suite, settings.seed)
+    [entry] = choose_entries([arm], [without], settings, sql_only=spec.kind == "composed")
+    check_usable(out)
+    with nullcontext() if port is None else listen(port) as listener:
+        suite = build_suite(spec, settings)
+        tasks = select_tasks(suite, families, limit)
+        if not tasks:
+            raise BenchError(f"The suite {spec.name} has no task to serve.")
+        sitting = Sitting(settings, suite, tasks, entry, name)
+        if not sitting.serve(out, listener, ready=lambda: click.echo(url_of(listener)) if listener else None):
+            raise BenchError("The client left before every task was finished. The same command resumes.")

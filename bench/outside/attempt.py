@@ -1,0 +1,106 @@
+"""One outside agent's work on one task: an episode whose calls come in from anywhere, at any pace."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import anyio
+from pydantic import JsonValue
+
+from bench.agent import prompts
+from bench.agent.loop import call_tool
+from bench.agent.submission import MalformedAnswer, read_submission
+from bench.agent.transcript import SUBMIT, Block, Outcome, Reply, ToolResult, Transcript, Turn
+from bench.arms.base import ArmDown, RunningArm, ToolReply, ToolSession
+from bench.outside.wording import GIVE_UP, START
+from bench.scoring.task import Task
+from bench.server.protocol import QueryResult
+
+_ENDED = ToolReply("The task had ended before this call could run.", is_error=True)
+_ARM_DOWN = f"The database stopped, through no fault of yours. Call {START} for this task, and begin it again."
+
+
+@dataclass
+class _Request:
+    name: str
+    arguments: dict[str, JsonValue]
+    reply: ToolReply = _ENDED
+    done: anyio.Event = field(default_factory=anyio.Event)
+
+
+class Attempt:
+    """Calls run in `work`, one at a time, so a client that hangs up neither breaks one off nor escapes its count."""
+
+    def __init__(self, arm: RunningArm, task: Task, prompt: str, save: Callable[[Transcript, float], None]) -> None:
+        self.prompt = prompt
+        self._arm, self._task, self._save = arm, task, save
+        self._send, self._requests = anyio.create_memory_object_stream[_Request](math.inf)
+        self._unanswered: list[_Request] = []
+        self._turns: list[Turn] = []
+        self._began = time.monotonic()
+        self._ended = False
+
+    async def call(self, name: str, arguments: dict[str, JsonValue]) -> ToolReply:
+        request = _Request(name, arguments)
+        self._unanswered.append(request)
+        self._send.send_nowait(request)
+        await request.done.wait()
+        return request.reply
+
+    async def work(self) -> None:
+        try:
+            with self._send, self._requests:
+                await self._serve()
+        except ArmDown as error:
+            self._end("infra_error", str(error), ToolReply(_ARM_DOWN, is_error=True))
+        except anyio.get_cancelled_exc_class():
+            self._end("infra_error", "the server stopped before the agent submitted", _ENDED)
+            raise
+
+    async def _serve(self) -> None:
+        # A session may hold a container, so none is opened for a task that has only been read.
+        request = await self._requests.receive()
+        async with self._arm.episode() as session:
+            await self._run(request, session)
+            while not self._ended:
+                await self._run(await self._requests.receive(), session)
+
+    async def _run(self, request: _Request, session: ToolSession) -> None:
+        if request.name == GIVE_UP:
+            self._end("no_answer", "the agent gave up", ToolReply("The task has ended with no answer."))
+            return
+        call_id = f"call_{len(self._turns) + 1}"
+        use: Block = {"type": "tool_use", "id": call_id, "name": request.name, "input": request.arguments}
+        reply, answer = Reply(content=(use,), stop_reason="tool_use"), None
+        if request.name != SUBMIT:
+            result = await call_tool(reply.calls[0], session, [*(tool.name for tool in self._arm.info.tools), SUBMIT])
+        else:
+            try:
+                answer = read_submission(request.arguments, self._task.form)
+                result = ToolResult(call_id=call_id, text=prompts.ACCEPTED)
+            except MalformedAnswer as error:
+                result = ToolResult(call_id=call_id, text=str(error), is_error=True)
+        fetched = await session.fetch(answer.query) if answer and answer.query else None
+        self._turns.append(Turn(reply=reply, results=(result,)))
+        if answer:
+            self._end("answered", "", ToolReply(result.text), fetched)
+        else:
+            self._answer(ToolReply(result.text, result.is_error))
+
+    def _end(self, outcome: Outcome, detail: str, reply: ToolReply, result: QueryResult | None = None) -> None:
+        """The episode is on disk before the agent hears that it is."""
+        if self._ended:
+            return
+        self._ended = True
+        turns = tuple(self._turns)
+        transcript = Transcript(prompt=self.prompt, turns=turns, outcome=outcome, detail=detail, query_result=result)
+        self._save(transcript, time.monotonic() - self._began)
+        while self._unanswered:
+            self._answer(reply)
+            reply = _ENDED
+
+    def _answer(self, reply: ToolReply) -> None:
+        request = self._unanswered.pop(0)
+        request.reply = reply
+        request.done.set()

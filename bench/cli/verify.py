@@ -37,8 +37,8 @@ def command(runs: tuple[Path, ...], replay: bool, arm_files: tuple[str, ...], **
         problems = list(find_problems(run, suites[spec]))
         checked = f"{sum(1 for _ in run.manifest.planned()):,} episodes of {run.manifest.agent.label} rescored"
         if replay and not problems:
-            calls, problems = _replay(run, suites[spec], settings, arm_files)
-            checked += f", and {calls:,} tool calls replayed"
+            replayed, problems = _replay(run, suites[spec], settings, arm_files)
+            checked += f", and {replayed}"
         for problem in problems[:_SHOWN]:
             click.echo(_printable(f"{run.path}: {problem}"))
         if len(problems) > _SHOWN:
@@ -51,13 +51,13 @@ def command(runs: tuple[Path, ...], replay: bool, arm_files: tuple[str, ...], **
         raise BenchError(f"Verification failed: {', '.join(failed)}.")
 
 
-def _replay(run: RunFolder, suite: Suite, settings: Settings, arm_files: tuple[str, ...]) -> tuple[int, list[str]]:
+def _replay(run: RunFolder, suite: Suite, settings: Settings, arm_files: tuple[str, ...]) -> tuple[str, list[str]]:
     from bench.runs.experiment import run_until_signalled  # These import Docker and MCP, which plain checks need not.
     from bench.runs.replay import Replay
 
     replay = Replay(run, suite, settings, arm_files)
     run_until_signalled(replay.check)
-    return replay.calls, sorted(replay.problems)
+    return replay.summary, sorted(replay.problems)
 
 
 def _printable(line: str) -> str:

@@ -1,5 +1,6 @@
 """Running a run's recorded tool calls again in fresh arms, and comparing the replies."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from bench.errors import InputError
 from bench.progress import progress
 from bench.runs.folder import RunFolder
 from bench.runs.records import Episode, StartedArm
-from bench.scoring.replies import same_reply, same_result
+from bench.scoring.replies import Match, compare_replies, compare_results
 from bench.settings import Settings
 from bench.suites.base import Suite
 
@@ -25,7 +26,7 @@ class Replay:
     suite: Suite
     settings: Settings
     arm_files: Sequence[str] = ()
-    calls: int = 0
+    matches: Counter[Match] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
 
     async def check(self) -> None:
@@ -77,15 +78,22 @@ class Replay:
             for call, old in zip(turn.reply.calls, turn.results, strict=False):
                 if call.name != SUBMIT:
                     new = await call_tool(call, session, offered)
-                    self.calls += 1
-                    if new.is_error != old.is_error or not same_reply(old.text, new.text, _sql(call, arm), arm.engine):
+                    match = compare_replies(old.text, new.text, _sql(call, arm), arm.engine)
+                    self.matches[match] += 1
+                    if new.is_error != old.is_error or match == "different":
                         return f"turn {number}, {call.name}: recorded {old.text[:120]!r}, now {new.text[:120]!r}"
-        if episode.answer and episode.answer.query and transcript.query_result:
-            self.calls += 1
-            query = episode.answer.query
-            if not same_result(transcript.query_result, await session.fetch(query), query, arm.engine):
+        if episode.answer and (query := episode.answer.query) and transcript.query_result:
+            match = compare_results(transcript.query_result, await session.fetch(query), query, arm.engine)
+            self.matches[match] += 1
+            if match == "different":
                 return "the submitted query now gives another result"
         return None
+
+    @property
+    def summary(self) -> str:
+        undecided = self.matches["undecided"]
+        caveat = f" ({undecided:,} gave other rows under a limit with no settled order)" if undecided else ""
+        return f"{self.matches.total():,} tool calls replayed{caveat}"
 
 
 def _built_in_arm(name: str) -> Arm:

@@ -1,39 +1,70 @@
-"""Whether two runs of one tool call gave the same reply, but for unspecified row order and the last digits of floats."""
+"""Whether two runs of a tool call gave the same reply, but for unspecified row order and the last digits of floats."""
 
 import csv
 import io
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import sqlglot
 from sqlglot import exp
 
 from bench.server.protocol import QueryResult
 
+Match = Literal["same", "undecided", "different"]
+"""`undecided`: the replies differ only in rows that a limit picked from an order which the query left open."""
+
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)")
 _RELATIVE = 2e-9  # Replies print 10 significant digits, and the last may round either way.
-_DIALECTS = {"duckdb": "duckdb", "timescaledb": "postgres", "timelake": "postgres"}
 
 Cells = Sequence[str]
 
 
-def same_reply(old: str, new: str, sql: str | None = None, engine: str | None = None) -> bool:
+def compare_replies(old: str, new: str, sql: str | None = None, engine: str | None = None) -> Match:
     """`sql` is the agent's query, if the call ran one. Any other tool must keep its order."""
-    if same_text(old, new):
-        return True
+    if _same_text(old, new):
+        return "same"
     if sql is None:
-        return False
+        return "different"
     (old_table, _, old_notes), (new_table, _, new_notes) = old.partition("\n\n"), new.partition("\n\n")
-    return old_notes == new_notes and _same_table(_cells(old_table), _cells(new_table), sql, engine)
+    cut = "[cut" in old_notes and "[cut" in new_notes
+    if old_notes != new_notes and not cut:
+        return "different"
+    csv.field_size_limit(max(csv.field_size_limit(), len(old), len(new)))
+    old_rows, new_rows = (list(csv.reader(io.StringIO(table, newline=""))) for table in (old_table, new_table))
+    return _compare_tables(old_rows, new_rows, sql, engine, cut=cut)
 
 
-def same_result(old: QueryResult, new: QueryResult, sql: str, engine: str | None) -> bool:
-    tables = ([each.columns, *([str(cell) for cell in row] for row in each.rows)] for each in (old, new))
-    return (old.error, old.cut) == (new.error, new.cut) and _same_table(next(tables), next(tables), sql, engine)
+def compare_results(old: QueryResult, new: QueryResult, sql: str, engine: str | None) -> Match:
+    if (old.error, old.cut) != (new.error, new.cut):
+        return "different"
+    old_rows, new_rows = ([each.columns, *([str(cell) for cell in row] for row in each.rows)] for each in (old, new))
+    return _compare_tables(old_rows, new_rows, sql, engine, cut=old.cut)
 
 
-def same_text(old: str, new: str) -> bool:
+def _compare_tables(old: Sequence[Cells], new: Sequence[Cells], sql: str, engine: str | None, *, cut: bool) -> Match:
+    if not old or not new or old[0] != new[0] or (len(old) != len(new) and not cut):
+        return "different"
+    if len(old) == len(new) and _same_rows(old, new):
+        return "same"
+    order = _read_order(sql, engine, old[0])
+    if order is None:
+        return "different"
+    shared = min(len(old), len(new))  # A cut by bytes keeps more rows when they are shorter.
+    old, new = old[1:shared], new[1:shared]
+    keys, new_keys = ([[cell for at, cell in enumerate(row) if at in order.columns] for row in t] for t in (old, new))
+    if not _same_rows(keys, new_keys):
+        return "different"
+    if _same_in_any_order(old, new):
+        return "same"
+    settled = keys.index(keys[-1])  # The rows before those that tie with the last.
+    picked = cut or order.limit == len(old)
+    return "undecided" if picked and _same_in_any_order(old[:settled], new[:settled]) else "different"
+
+
+def _same_text(old: str, new: str) -> bool:
     if old == new:
         return True
     olds, news = _NUMBER.split(old), _NUMBER.split(new)
@@ -46,40 +77,30 @@ def _same_number(old: str, new: str) -> bool:
     return math.isclose(float(old), float(new), rel_tol=_RELATIVE, abs_tol=1e-12)
 
 
-def _cells(table: str) -> list[Cells]:
-    return list(csv.reader(io.StringIO(table))) if len(table) <= csv.field_size_limit() else _long_cells(table)
-
-
-def _long_cells(table: str) -> list[Cells]:
-    """A cell may be longer than the csv module takes, so only line order is left free."""
-    return [[line] for line in table.split("\n")]
-
-
-def _same_table(old: Sequence[Cells], new: Sequence[Cells], sql: str, engine: str | None) -> bool:
-    if not old or len(old) != len(new) or list(old[0]) != list(new[0]):
-        return False
-    keys = _order_columns(sql, engine, old[0])
-    if keys is None:
-        return _same_rows(old, new)
-    old_keys, new_keys = ([[cell for at, cell in enumerate(row) if at in keys] for row in rows] for rows in (old, new))
-    return _same_rows(old_keys, new_keys) and _same_rows(sorted(old[1:], key=_rounded), sorted(new[1:], key=_rounded))
-
-
 def _same_rows(old: Sequence[Cells], new: Sequence[Cells]) -> bool:
-    return all(len(a) == len(b) and all(map(same_text, a, b)) for a, b in zip(old, new, strict=True))
+    return all(len(a) == len(b) and all(map(_same_text, a, b)) for a, b in zip(old, new, strict=True))
 
 
-def _rounded(row: Cells) -> tuple[list[str], Cells]:
-    return [f"{float(cell):.6g}" if "." in cell and _NUMBER.fullmatch(cell) else cell for cell in row], row
+def _same_in_any_order(old: Sequence[Cells], new: Sequence[Cells]) -> bool:
+    def rounded(row: Cells) -> tuple[list[str], Cells]:
+        return [f"{float(cell):.6g}" if _NUMBER.fullmatch(cell) else cell for cell in row], row
+
+    return _same_rows(sorted(old, key=rounded), sorted(new, key=rounded))
 
 
-def _order_columns(sql: str, engine: str | None, header: Cells) -> set[int] | None:
-    """The result's columns that the query orders by. None if it orders by anything else, or cannot be read."""
+@dataclass(frozen=True)
+class _Order:
+    columns: frozenset[int]
+    limit: int | None
+
+
+def _read_order(sql: str, engine: str | None, header: Cells) -> _Order | None:
+    """None if the query orders by something that its result does not show, or cannot be read."""
     try:
-        query = sqlglot.parse_one(sql, dialect=_DIALECTS.get(engine or ""))
+        query = sqlglot.parse_one(sql, dialect="duckdb" if engine == "duckdb" else "postgres")
     except (sqlglot.errors.SqlglotError, RecursionError):
         return None
-    order = query.args.get("order")
+    order, limit = query.args.get("order"), query.args.get("limit")
     selected = [item.unalias() for item in query.selects] if isinstance(query, exp.Query) else []
     columns = set()
     for key in (ordered.this for ordered in order.expressions) if order else ():
@@ -91,4 +112,5 @@ def _order_columns(sql: str, engine: str | None, header: Cells) -> set[int] | No
             columns.add(selected.index(key))
         else:
             return None
-    return columns
+    rows = limit.expression if limit else None
+    return _Order(frozenset(columns), int(rows.name) if rows is not None and rows.is_int else None)

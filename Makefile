@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST_FLAGS ?= -n 2 --dist loadfile
+
+.PHONY: setup demo test check verify reproduce publish experiment lock
+
+setup: $(VENV)/installed
+
+$(VENV)/installed: requirements-dev.txt pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --require-hashes -r requirements-dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# The smoke suite with the scripted reference agent. Needs no key.
+demo: setup
+	$(BIN)/bench run --suite smoke --agent reference
+
+test: setup
+	$(BIN)/pytest $(PYTEST_FLAGS)
+
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Check results/ and the tables made from it, offline.
+verify: setup
+	$(BIN)/python -m bench.publishing verify
+
+# Run the published scripted runs again, replay the model runs, and compare every number.
+reproduce: setup
+	$(BIN)/python -m bench.publishing reproduce
+
+# Run the scripted agents and stage their runs in results/.
+publish: setup
+	$(BIN)/python -m bench.publishing scripted
+
+# The full model experiment. It shows the cost and asks first: make experiment MAX_USD=500
+experiment: setup
+	$(BIN)/python -m bench.publishing experiment $(if $(MAX_USD),--max-usd "$(MAX_USD)") $(if $(YES),--yes)
+
+LOCK = $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11
+lock: setup
+	$(LOCK) pyproject.toml --extra dev -o requirements-dev.txt
+	$(LOCK) pyproject.toml -c requirements-dev.txt -o requirements.txt

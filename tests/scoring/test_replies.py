@@ -1,0 +1,32 @@
+import pytest
+
+from bench.scoring.replies import compare_replies
+
+OLD = "tag,v\na,1.5\nb,2.000000001\nc,2.000000001"
+
+
+@pytest.mark.parametrize(
+    ("new", "sql", "match"),
+    [
+        ("tag,v\na,1.5\nb,2\nc,2.000000002", None, "same"),
+        ("tag,v\na,1.5\nb,2.000001\nc,2", None, "different"),
+        ("tag,v\nb,2\na,1.5\nc,2", None, "different"),
+        ("tag,v\nb,2\na,1.5\nc,2", "SELECT tag, v FROM t", "same"),
+        ("tag,v\nb,2\na,1.5\nc,2", "SELECT tag, v FROM t ORDER BY tag", "different"),
+        ("tag,v\nb,2\na,1.5\nc,2", "SELECT tag, v FROM t ORDER BY hidden", "different"),
+        ("tag,v\na,1.5\nc,2\nb,2", "SELECT tag, avg(x) AS v FROM t GROUP BY 1 ORDER BY avg(x)", "same"),
+        ("tag,v\na,1.5\nb,2", "SELECT tag, v FROM t", "different"),
+        ("tag,w\na,1.5\nb,2\nc,2", "SELECT * FROM t", "different"),
+        ("tag,v\na,1.5\nb,2\nd,7", "SELECT tag, v FROM t", "different"),
+        ("tag,v\na,1.5\nb,2\nd,7", "SELECT tag, v FROM t LIMIT 10", "different"),
+        ("tag,v\na,1.5\nb,2\nd,7", "SELECT tag, v FROM t LIMIT 3", "undecided"),
+        ("tag,v\na,1.5\nb,2\nd,2", "SELECT tag, v FROM t ORDER BY 2 LIMIT 3", "undecided"),
+        ("tag,v\nz,1.5\nb,2\nc,2", "SELECT tag, v FROM t ORDER BY 2 LIMIT 3", "different"),
+    ],
+)
+def test_only_open_row_order_and_last_digits_may_differ(new, sql, match):
+    assert compare_replies(OLD, new, sql, "duckdb") == match
+
+
+def test_whole_numbers_must_be_equal():
+    assert compare_replies("n\n10000000000", "n\n10000000001", "SELECT count(*) AS n FROM t", "duckdb") == "different"

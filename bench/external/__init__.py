@@ -1,0 +1,1 @@
+"""Other people's benchmarks as suites, read from the user's own download."""

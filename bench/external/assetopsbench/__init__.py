@@ -1,0 +1,1 @@
+"""AssetOpsBench's IoT scenarios, with typed answers in place of a judge."""

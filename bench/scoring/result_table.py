@@ -48,11 +48,11 @@ class Submitted:
     def __init__(self, names: Sequence[str], rows: Sequence[Sequence[JsonValue]]) -> None:
         self.names = names
         self.rows = rows
-        self._read: dict[tuple[str, str | None], list[tuple[int, Cells]]] = {}
+        self._read: dict[tuple[str, str | None, bool], list[tuple[int, Cells]]] = {}
 
     def read_as(self, column: GoldColumn) -> list[tuple[int, Cells]]:
         """Each column that can be read as this one, by position. A column may have several readings."""
-        kind = (column.type, column.zone)
+        kind = (column.type, column.zone, column.key == "state")
         if kind not in self._read:
             self._read[kind] = []
             for position in range(len(self.names)):
@@ -81,7 +81,7 @@ def _readers(column: GoldColumn) -> list[Callable[[JsonValue], Cell]]:
     if column.type == "text":
         return [str]
     if column.type == "number":
-        return [_number]
+        return [_state if column.key == "state" else _number]
     return [_instant, partial(_wall_clock, ZoneInfo(column.zone))] if column.zone else [_instant]
 
 
@@ -89,6 +89,10 @@ def _number(cell: JsonValue) -> float:
     if isinstance(cell, bool) or not isinstance(cell, int | float | str) or not math.isfinite(float(cell)):
         raise ValueError("not a finite number")
     return float(cell)
+
+
+def _state(cell: JsonValue) -> float:
+    return float(cell) if isinstance(cell, bool) else _number(cell)
 
 
 def _instant(cell: JsonValue) -> datetime:

@@ -9,6 +9,7 @@ from pathlib import Path
 from docker import DockerClient
 from docker.errors import APIError
 
+from bench.arms.archive import kit_images
 from bench.arms.building import REPOSITORY
 from bench.arms.daemon import connect, why_no_docker
 from bench.arms.lease import DSN_VARIABLE, LEASE_LABEL, Lease, leases_folder, leases_paused, unloading_due
@@ -53,18 +54,12 @@ def sweep_after_holder(folder: str) -> None:
             list(_remove_containers(f"{LEASE_LABEL}={lease.folder}"))
 
 
-def kit_tags(client: DockerClient, repository: str = REPOSITORY) -> list[str]:
-    """Newest first, which puts every image before those that it was built on."""
-    images = sorted(client.api.images(f"{repository}/*"), key=lambda image: image["Created"], reverse=True)
-    return [tag for image in images for tag in image["RepoTags"] or () if tag.startswith(f"{repository}/")]
-
-
 def remove_images(client: DockerClient, repository: str = REPOSITORY) -> Iterator[str]:
     """Never by force, so Docker keeps an image that a container uses."""
-    for tag in kit_tags(client, repository):
+    for image in kit_images(client, repository):
         with suppress(APIError):
-            client.images.remove(tag)
-            yield f"image {tag}"
+            client.images.remove(image.tag)
+            yield f"image {image.tag}"
 
 
 def _sweep(lease: Lease, dsn_env: Mapping[str, str], docker: bool) -> Iterator[str]:

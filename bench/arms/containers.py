@@ -11,13 +11,12 @@ from testcontainers.core.container import DockerContainer
 from bench.arms.building import USER_ID
 from bench.arms.daemon import docker_errors
 from bench.arms.lease import LEASE_LABEL, Lease
-from bench.arms.processes import Launcher, plain_environment
+from bench.arms.processes import Launcher, docker_environment
 from bench.server.protocol import Limits
 
 PIDS = 512
 SERVER_MB = 1024
 TMP_MB = 1024
-VOLUME = "/scratch"
 
 _NOBODY = "65534:65534"
 
@@ -29,12 +28,13 @@ def memory_mb(limits: Limits) -> int:
 
 @contextmanager
 def container(
-    lease: Lease, image_id: str, limits: Limits, *, volume: bool = False, env: Mapping[str, str] | None = None
+    lease: Lease, image_id: str, limits: Limits, *, volume: str | None = None, env: Mapping[str, str] | None = None
 ) -> Iterator[Launcher]:
     """A launcher of commands in a new container, which ends with the block or with this process.
 
     The container's own process is `cat`, reading from a connection that we hold. However we end, the connection
     closes, `cat` exits and Docker removes the container. It has another user than the agent, who so cannot stop it.
+    `volume` names a folder of the image that is replaced by a writable, throw-away copy.
     """
     testcontainers_config.ryuk_disabled = True  # The reaper's image would have to come from a registry.
     with ExitStack() as stack:
@@ -56,7 +56,7 @@ def container(
                 cap_drop=["ALL"],
                 security_opt=["no-new-privileges"],
                 read_only=True,
-                mounts=[Mount(VOLUME, None)] if volume else [],
+                mounts=[Mount(volume, None)] if volume else [],
                 mem_limit=f"{memory_mb(limits)}m",
                 memswap_limit=f"{memory_mb(limits)}m",
                 nano_cpus=min(limits.cpus, client.info()["NCPU"]) * 10**9,
@@ -68,7 +68,7 @@ def container(
             name = box.start().get_container_id()
             stack.enter_context(closing(client.api.attach_socket(name, {"stdin": 1, "stdout": 1, "stream": 1})))
         prefix = ("docker", "exec", "--interactive", f"--user={USER_ID}:{USER_ID}", "--workdir=/tmp", name)
-        yield stack.enter_context(lease.launcher(plain_environment("DOCKER_", "SSH_AUTH_SOCK"), prefix))
+        yield stack.enter_context(lease.launcher(docker_environment(), prefix))
 
 
 def _remove(box: DockerContainer) -> None:

@@ -8,26 +8,30 @@ from functools import partial
 from pathlib import Path
 
 from bench.arms.deployment import Deployment, Sharing
-from bench.arms.lease import DSN_VARIABLE, Lease, kit_environment, remote_store
-from bench.arms.processes import Launcher, plain_environment
+from bench.arms.lease import Lease, dsn_environment, kit_environment, remote_store
+from bench.arms.processes import Launcher
 from bench.arms.stores import built_in_place, stores_folder
 from bench.dataset import Dataset
 from bench.errors import BenchError
 from bench.progress import progress
 from bench.resources import PACKAGE, source_digest
-from bench.server.catalog import Fingerprint
-from bench.server.frozen import Frozen, digest
+from bench.server.engines import ReadBack
+from bench.server.frozen import digest
 from bench.server.protocol import EngineName, Feature, Limits, Toolset
 from bench.settings import Settings
 
 _WRITABLE_IN_CONTAINER = ("/tmp", "/dev/shm", "/dev/mqueue")
+_LIST_PACKAGES = ("dpkg-query", "--show", "--showformat=${Package}=${Version}\\n")
 
 
-class ReadBack(Frozen):
-    """What `python -m bench.server check` prints."""
-
-    fingerprints: dict[str, Fingerprint]
+@dataclass(frozen=True)
+class Findings:
     versions: dict[str, str]
+    packages: tuple[str, ...] = ()
+
+
+_inspected_images: dict[tuple[str, str], Findings] = {}
+"""An image cannot change, so one that is opened again, for another toolset or turn, is not read again."""
 
 
 @dataclass(frozen=True)
@@ -41,16 +45,16 @@ class KitArm:
     def in_docker(self, lease: Lease, settings: Settings) -> Deployment:
         # Imported here, so that the local runtime does not pay for Docker's libraries.
         from bench.arms.building import Builder
-        from bench.arms.containers import VOLUME, container
+        from bench.arms.containers import container
         from bench.arms.daemon import connect
         from bench.arms.images import STORE, arm_image
 
         with connect() as client:
             builder = Builder(client, lease, settings.cache_dir)
             image = arm_image(builder, self.engine, self.dataset, settings.base_image)
-        # PostgreSQL runs on a copy of its cluster, which should not count as the container's memory.
-        volume = self.engine == "timescaledb"
-        scratch = ("--scratch", VOLUME if volume else "/tmp/scratch")
+        # PostgreSQL opens its files for writing even to read them. Its read-only role guards them instead.
+        volume = STORE if self.engine == "timescaledb" else None
+        scratch = ("--scratch", "/tmp/scratch")
         sweep = [f"--sweep={folder}" for folder in _WRITABLE_IN_CONTAINER if self.engine == "files"]
         return Deployment(
             place=partial(container, lease, image.id, self.limits, volume=volume),
@@ -95,13 +99,6 @@ class KitArm:
             launcher.run(f"Loading the data into {self.engine}", words)
 
 
-def dsn_environment(settings: Settings) -> dict[str, str]:
-    """In the environment, and not in an argument, which every user of the machine could read."""
-    if not settings.timescaledb_dsn:
-        return {}
-    return {**plain_environment("PG"), DSN_VARIABLE: settings.timescaledb_dsn.get_secret_value()}
-
-
 def unload(lease: Lease, dsn_env: Mapping[str, str]) -> None:
     """Remove what was loaded into the user's server. The note of it stays until that has worked."""
     store = remote_store(lease)
@@ -112,8 +109,19 @@ def unload(lease: Lease, dsn_env: Mapping[str, str]) -> None:
     shutil.rmtree(store)
 
 
-def read_back(name: str, launcher: Launcher, deployment: Deployment, dataset: Dataset) -> dict[str, str]:
-    """Check the arm's rows, as its own engine reads them, against the dataset. Returns the engine's versions."""
+def inspect(name: str, launcher: Launcher, deployment: Deployment, dataset: Dataset) -> Findings:
+    """Check the arm's rows, as its own engine reads them, against the dataset, and see what software it has."""
+    if not deployment.image:
+        return Findings(_read_back(name, launcher, deployment, dataset))
+    key = (deployment.image.id, dataset.fingerprint)
+    if key not in _inspected_images:
+        versions = _read_back(name, launcher, deployment, dataset)
+        packages = launcher.run("Listing the image's packages", _LIST_PACKAGES).split()
+        _inspected_images[key] = Findings(versions, tuple(packages))
+    return _inspected_images[key]
+
+
+def _read_back(name: str, launcher: Launcher, deployment: Deployment, dataset: Dataset) -> dict[str, str]:
     with progress(f"Checking the rows of {name}"):
         found = ReadBack.model_validate_json(launcher.run(f"Reading back the rows of {name}", deployment.check))
     for table, expected in dataset.catalog.fingerprints.items():

@@ -10,7 +10,7 @@ from bench.arms import kit, own
 from bench.arms.base import ArmInfo, RunningArm, Runtime
 from bench.arms.definitions import Arm, variant_of
 from bench.arms.deployment import Deployment
-from bench.arms.lease import DSN_VARIABLE, Lease, take_lease, unloading_due
+from bench.arms.lease import DSN_VARIABLE, Lease, dsn_environment, take_lease, unloading_due
 from bench.arms.link import in_thread
 from bench.arms.processes import Launcher, end_processes
 from bench.arms.running import LiveArm, Servers
@@ -19,8 +19,6 @@ from bench.errors import BenchError
 from bench.progress import say
 from bench.server.protocol import Feature, Limits
 from bench.settings import Settings
-
-_DEBIAN_PACKAGES = ("dpkg-query", "--show", "--showformat=${Package}=${Version}\\n")
 
 
 class Unavailable(BenchError):
@@ -65,12 +63,12 @@ async def open_arm(
 ) -> AsyncIterator[RunningArm]:
     """The arm, built if need be, checked against the dataset and started. Nothing of it outlives the block."""
     without = variant_of(arm, without).without
-    dsn_env = kit.dsn_environment(settings)
+    dsn_env = dsn_environment(settings)
     with take_lease(settings.cache_dir, dsn_env) as lease:
         try:
             if "metadata" in without:
                 dataset = await in_thread(dataset.without_metadata)
-            deployment = await in_thread(partial(_deploy, arm, without, dataset, settings, runtime, lease))
+            deployment = await in_thread(partial(deploy, arm, without, dataset, settings, runtime, lease))
             async with anyio.create_task_group() as tasks:
                 servers = Servers(arm.name, deployment, settings.call_seconds, tasks)
                 yield await _start(arm, deployment, servers, dataset, limits_of(settings), runtime)
@@ -85,9 +83,10 @@ async def open_arm(
                 _unload(lease, dsn_env)
 
 
-def _deploy(
+def deploy(
     arm: Arm, without: tuple[Feature, ...], dataset: Dataset, settings: Settings, runtime: Runtime, lease: Lease
 ) -> Deployment:
+    """Build whatever the arm lacks. It blocks."""
     plan: kit.KitArm | own.OwnArm
     if arm.declaration:
         plan = own.OwnArm(arm.declaration, limits_of(settings), dataset)
@@ -101,13 +100,11 @@ async def _start(
     arm: Arm, deployment: Deployment, servers: Servers, dataset: Dataset, limits: Limits, runtime: Runtime
 ) -> LiveArm:
     declared, image = arm.declaration, deployment.image
-    versions: dict[str, str] = {}
-    packages: list[str] = []
+    found = kit.Findings({})
 
     def inspect(launcher: Launcher) -> None:
-        versions.update(kit.read_back(arm.name, launcher, deployment, dataset))
-        if image:
-            packages.extend(launcher.run("Listing the image's packages", _DEBIAN_PACKAGES).split())
+        nonlocal found
+        found = kit.inspect(arm.name, launcher, deployment, dataset)
 
     link = await servers.start(None if declared else inspect)
     servers.give_back(link)
@@ -118,10 +115,10 @@ async def _start(
         instructions=link.instructions,
         tools=link.tools,
         limits=limits,
-        versions=link.versions if declared else versions,
+        versions=link.versions if declared else found.versions,
         image_id=image.id if image else None,
         base_image=image.base if image else None,
-        packages=tuple(packages),
+        packages=found.packages,
         sql_tool=None if arm.engine == "files" else ("run_sql", "sql"),
     )
     if not declared:

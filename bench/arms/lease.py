@@ -14,8 +14,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bench.arms.processes import Launcher, end_processes, plain_environment, tool_environment
+from bench.arms.processes import Launcher, docker_environment, end_processes, plain_environment, tool_environment
 from bench.resources import PACKAGE
+from bench.settings import Settings
 
 DSN_VARIABLE = "BENCH_TIMESCALEDB_DSN"
 LEASE_LABEL = "ts-agent-bench.lease"
@@ -79,7 +80,7 @@ def take_lease(cache_dir: Path, janitor_env: Mapping[str, str] | None = None) ->
         lock.acquire()
     with subprocess.Popen(
         [sys.executable, "-m", "bench.arms.janitor", str(lease.folder)],
-        env={**plain_environment("DOCKER_"), **kit_environment(), **(janitor_env or {})},
+        env={**docker_environment(), **kit_environment(), **(janitor_env or {})},
         cwd="/",
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -94,6 +95,13 @@ def take_lease(cache_dir: Path, janitor_env: Mapping[str, str] | None = None) ->
                 shutil.rmtree(lease.folder, ignore_errors=True)
             janitor.kill()
             lock.release()
+
+
+def dsn_environment(settings: Settings) -> dict[str, str]:
+    """In the environment, and not in an argument, which every user of the machine could read."""
+    if not settings.timescaledb_dsn:
+        return {}
+    return {**plain_environment("PG"), DSN_VARIABLE: settings.timescaledb_dsn.get_secret_value()}
 
 
 def remote_store(lease: Lease) -> Path:

@@ -24,6 +24,10 @@ def plain_environment(*prefixes: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name in _PLAIN or name.startswith(prefixes)}
 
 
+def docker_environment() -> dict[str, str]:
+    return plain_environment("DOCKER_", "SSH_AUTH_SOCK")
+
+
 def tool_environment() -> dict[str, str]:
     """For pip and mmdebstrap, which need the user's proxies, mirrors and certificates, but not the key."""
     return {name: value for name, value in os.environ.items() if not name.upper().startswith(_SECRET_PREFIXES)}

@@ -4,7 +4,7 @@ FROM ${BASE}
 COPY . /
 ARG ENGINE
 RUN python3 -m compileall -q /opt/bench \
- && install -d -o bench -g bench /store /scratch \
+ && install -d -o bench -g bench /store \
  && setpriv --reuid bench --regid bench --clear-groups env HOME=/tmp \
     python3 -m bench.server load --engine "${ENGINE}" --source /source --store /store \
  && rm -rf /source /Dockerfile /tmp/*

@@ -49,7 +49,7 @@ def period(rng: Rng, start: datetime, end: datetime, zone: tzinfo = UTC, zone_wo
         [
             f"from {first} up to but not including {clock(end, zone)} ({named})",
             f"between {first} and {clock(end, zone)} ({named}; start included, end excluded)",
-            f"from {opens.date()} {_hours(opens)} (inclusive) to {closes.date()} {_hours(closes)} (exclusive) {named}",
+            f"from {opens.date()} {_hours(opens)} inclusive to {closes.date()} {_hours(closes)} exclusive ({named})",
         ]
     )
 

@@ -22,7 +22,7 @@ from bench.workloads.plant.tables import END, GOOD, MACHINES, READINGS, START, T
 Readings: TypeAlias = "pd.Series[float]"
 """Values by time."""
 
-HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
 
 _CACHED_SERIES = 200
 

@@ -43,7 +43,7 @@ def ask_day_mean(rng: Rng, machine: Machine, sensor: Sensor, on: date, treatment
     the_day = f"{day(on)} (midnight to midnight, {local_clock(rng, machine).words})"
     stems = [
         f"Some readings of {what} on {the_day} are not of good quality.",
-        f"I am tidying up {what} for {the_day}, where not every reading is of good quality.",
+        f"I am tidying up {what} for {the_day}, which has readings that are not of good quality.",
         f"On {the_day}, {what} had a few readings that are not of good quality.",
     ]
     ask = f"What is the plain mean of that day's remaining readings, {WHETHER_RUNNING}?"

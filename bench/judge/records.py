@@ -52,10 +52,6 @@ class Judgement(Frozen):
     def key(self) -> EpisodeKey:
         return EpisodeKey(self.arm, self.without, self.task_id, self.repeat)
 
-    @property
-    def usd(self) -> float | None:
-        return self.price.usd(self.usage) if self.price else None
-
 
 def judgements(run: RunFolder) -> Iterator[Judgement]:
     return run.records(JUDGEMENTS, Judgement)

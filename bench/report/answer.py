@@ -73,7 +73,7 @@ def _costs(rivals: Mapping[str, Comparison], others: str) -> str:
         ratios = {name: ratio for name, row in rivals.items() if (ratio := getattr(row, figure))}
         above, below = _split(ratios, 1)
         clauses += [
-            f"{words} {noun} than {_whom(found, others)}"
+            f"{words} {noun} than {_whom(found, len(rivals), others)}"
             for words, found in (("fewer", below), ("more", above))
             if found
         ]
@@ -85,11 +85,11 @@ def _costs(rivals: Mapping[str, Comparison], others: str) -> str:
     return sentence and f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _whom(ratios: Rivals, others: str) -> str:
+def _whom(ratios: Rivals, rivals: int, others: str) -> str:
     if len(ratios) <= _MOST_NAMED:
         return wording.listing([f"{name} ({wording.times(ratio.value)})" for name, ratio in ratios.items()])
     span = _span([wording.times(value) for value in sorted(ratio.value for ratio in ratios.values())])
-    return f"{len(ratios)} of the {others} ({span})"
+    return f"{'all' if len(ratios) == rivals else f'{len(ratios)} of the'} {others} ({span})"
 
 
 def _split(rivals: Rivals, even: float) -> tuple[Rivals, Rivals]:

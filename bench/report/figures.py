@@ -30,7 +30,7 @@ AMOUNTS: dict[str, Figure] = {
     "tokens": _tokens,
     **{
         name: attrgetter(name)
-        for name in (*TOKEN_KINDS, "tool_calls", "tool_errors", "bytes_returned", "seconds", "usd")
+        for name in (*TOKEN_KINDS, "tool_calls", "tool_errors", "bytes_returned", "seconds", "usd", "usd_at_most")
     },
 }
 
@@ -57,6 +57,10 @@ def summarize_arm(pool: Pool, entry: Entry) -> ArmSummary:
     correct = entry.means(CORRECT, task_ids)
     scores = entry.means(attrgetter("score"), task_ids)
     amounts = {name: entry.means(figure, task_ids) for name, figure in AMOUNTS.items()}
+
+    def per_correct(costs: list[float] | None) -> Estimate | None:
+        return statistics.amount(costs, clusters, correct) if costs else None
+
     return ArmSummary(
         agent=entry.agent,
         label=entry.variant.label,
@@ -77,7 +81,8 @@ def summarize_arm(pool: Pool, entry: Entry) -> ArmSummary:
         score=statistics.proportion(scores, clusters) if scores and scores != correct else None,
         executed=_executed(pool, entry, task_ids),
         pass_k=_pass_k(pool, entry, task_ids),
-        usd_per_correct=statistics.amount(amounts["usd"], clusters, correct) if amounts["usd"] else None,
+        usd_per_correct=per_correct(amounts["usd"]),
+        usd_per_correct_at_most=per_correct(amounts["usd_at_most"]),
         **{name: statistics.amount(values, clusters) for name, values in amounts.items() if values},
     )
 

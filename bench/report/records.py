@@ -64,6 +64,9 @@ class ArmSummary(Frozen):
     seconds: Estimate | None = None
     usd: Estimate | None = None
     usd_per_correct: Estimate | None = None
+    usd_at_most: Estimate | None = None
+    """Equal to `usd` where that is known, and a bound where the price lacks a cache rate."""
+    usd_per_correct_at_most: Estimate | None = None
 
 
 class Cell(Frozen):
@@ -113,8 +116,9 @@ class Spend(Frozen):
     """Over every attempt, also the failed and the interrupted. Empty unless the kit itself called a model."""
 
     agent: str
-    usage: Usage | None
-    usd: float | None
+    usage: Usage | None = None
+    usd: float | None = None
+    usd_at_most: float | None = None
 
 
 class JudgedArm(Frozen):
@@ -132,6 +136,7 @@ class Judging(Frozen):
     arms: tuple[JudgedArm, ...]
     usage: Usage
     usd: float | None
+    usd_at_most: float | None
 
 
 class ArmProvenance(Frozen):

@@ -13,9 +13,8 @@ from bench.report.figures import break_down, summarize_arm
 from bench.report.pool import Entry, Pool, pool_runs, shared_tasks
 from bench.report.records import ArmProvenance, JudgedArm, Judging, Report, RunProvenance, Spend
 from bench.runs.folder import RunFolder
-from bench.runs.records import Charge
 from bench.scoring import statistics
-from bench.scoring.cost import total_usage, total_usd
+from bench.scoring.cost import Usage, total_usage, total_usd
 
 FEW_TEMPLATES = 20
 """The fewest with which the intervals' coverage has been measured."""
@@ -99,13 +98,19 @@ def _spend(pool: Pool, agent: str) -> Spend:
     runs = [run for run, label in zip(pool.runs, pool.agents, strict=True) if label == agent]
     info = runs[0].manifest.agent
     if info.kind != "model":
-        return Spend(agent=agent, usage=None, usd=None)
-    charges: list[Charge] = []
-    for run in runs:
-        seen = {charge.attempt for charge in charges}
-        charges += [charge for charge in run.charges() if charge.attempt not in seen]
-    requests = [charge.usage for charge in charges]
-    return Spend(agent=agent, usage=total_usage(requests), usd=total_usd(requests, info.price))
+        return Spend(agent=agent)
+    return Spend(
+        agent=agent,
+        usage=total_usage(_requests(runs)),
+        usd=total_usd(_requests(runs), info.price),
+        usd_at_most=total_usd(_requests(runs), info.price, at_most=True),
+    )
+
+
+def _requests(runs: Sequence[RunFolder]) -> Iterator[Usage]:
+    holders: dict[str, int] = {}
+    for index, run in enumerate(runs):
+        yield from (charge.usage for charge in run.charges() if holders.setdefault(charge.attempt, index) == index)
 
 
 def _judging(pool: Pool) -> Iterator[Judging]:
@@ -118,7 +123,6 @@ def _judging(pool: Pool) -> Iterator[Judging]:
             if each.grade and each.key in counted:
                 scores[each.model, each.rubric_hash, counted[each.key].position][each.task_id].append(each.grade.score)
     for (model, rubric_hash), by_id in sorted(replies.items()):
-        costs = [each.usd for each in by_id.values()]
         yield Judging(
             model=model,
             rubric_hash=rubric_hash,
@@ -128,8 +132,13 @@ def _judging(pool: Pool) -> Iterator[Judging]:
                 if (by_task := scores.get((model, rubric_hash, entry.position)))
             ),
             usage=total_usage(each.usage for each in by_id.values()),
-            usd=None if None in costs else round(sum(filter(None, costs)), 10),
+            usd=_total([total_usd([each.usage], each.price) for each in by_id.values()]),
+            usd_at_most=_total([total_usd([each.usage], each.price, at_most=True) for each in by_id.values()]),
         )
+
+
+def _total(costs: Sequence[float | None]) -> float | None:
+    return None if None in costs else round(sum(filter(None, costs)), 10)
 
 
 def _judged_arm(pool: Pool, entry: Entry, by_task: dict[str, list[float]]) -> JudgedArm:

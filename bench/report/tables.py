@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bench.report import wording
 from bench.report.records import ArmSummary, Breakdown, ComparisonKind, ComparisonTable, Report, RunProvenance
 from bench.report.wording import Style
+from bench.scoring.statistics import Estimate
 
 COMPARISONS: dict[ComparisonKind, tuple[str, str]] = {
     "arms": ("Differences between arms", "The first arm against the second."),
@@ -21,16 +22,9 @@ COMPARISON_KEY = (
     "costs are ratios. A star marks p < 0.05 after Holm's correction within a column. Detectable is the smallest "
     "difference in accuracy that would be found 80% of the time."
 )
+_PARTIAL_CREDIT = "The mean score gives partial credit."
+_PASS_K = "pass^k is the chance that k tries at a task are all correct."
 RATIOS = {"tokens": "Tokens", "tool_calls": "Calls", "bytes_returned": "Bytes", "usd": "USD", "seconds": "Time"}
-AMOUNTS: dict[str, tuple[str, Style]] = {
-    "tokens": ("Tokens", wording.number),
-    "tool_calls": ("Calls", wording.number),
-    "tool_errors": ("Errors", wording.number),
-    "bytes_returned": ("Bytes", wording.number),
-    "seconds": ("Seconds", wording.number),
-    "usd": ("USD", wording.dollars),
-    "usd_per_correct": ("USD per correct", wording.dollars),
-}
 
 
 @dataclass(frozen=True)
@@ -43,23 +37,33 @@ class Table:
     """How many columns, from the left, hold words rather than figures."""
 
 
-def rates(arms: Sequence[ArmSummary]) -> dict[str, list[str]]:
+def rates(arms: Sequence[ArmSummary]) -> dict[str, list[Estimate | None]]:
     """The rates beside accuracy that these arms have, each as a column."""
     k = max((k for arm in arms for k in arm.pass_k), default=1)
     columns = {
         "Mean score": [arm.score or arm.accuracy for arm in arms] if any(arm.score for arm in arms) else [],
         f"pass^{k}": [arm.pass_k.get(k) for arm in arms],
     }
-    return {
-        name: [wording.with_bounds(rate, wording.percent) for rate in column]
-        for name, column in columns.items()
-        if any(column)
-    }
+    return {name: column for name, column in columns.items() if any(column)}
 
 
 def shown_amounts(arms: Sequence[ArmSummary]) -> dict[str, tuple[str, Style]]:
-    priced = any(arm.usd for arm in arms)
-    return {figure: column for figure, column in AMOUNTS.items() if priced or figure != "usd_per_correct"}
+    """Each figure's heading and style. Where one arm's cost is only bounded, all are shown as bounds."""
+    counts = {
+        "tokens": "Tokens",
+        "tool_calls": "Calls",
+        "tool_errors": "Errors",
+        "bytes_returned": "Bytes",
+        "seconds": "Seconds",
+    }
+    if any(arm.usd_at_most and not arm.usd for arm in arms):
+        costs = {"usd_at_most": "USD, at most", "usd_per_correct_at_most": "Per correct, at most"}
+    else:
+        costs = {"usd": "USD", **({"usd_per_correct": "USD per correct"} if any(arm.usd for arm in arms) else {})}
+    return {
+        **{figure: (name, wording.number) for figure, name in counts.items()},
+        **{figure: (name, wording.dollars) for figure, name in costs.items()},
+    }
 
 
 def arms_table(agent: str, arms: Sequence[ArmSummary], *, intervals: bool) -> Table:
@@ -83,13 +87,12 @@ def arms_table(agent: str, arms: Sequence[ArmSummary], *, intervals: bool) -> Ta
 
 def rates_table(agent: str, arms: Sequence[ArmSummary]) -> Table:
     columns = rates(arms)
-    rows = [[arm.label, *cells] for arm, *cells in zip(arms, *columns.values(), strict=True)] if columns else []
-    meanings = (
-        "The mean score gives partial credit."
-        if name == "Mean score"
-        else f"{name} is the chance that as many tries at a task are all correct."
-        for name in columns
-    )
+    rows = [
+        [arm.label, *(wording.with_bounds(column[row], wording.percent) for column in columns.values())]
+        for row, arm in enumerate(arms)
+        if columns
+    ]
+    meanings = (_PARTIAL_CREDIT if name == "Mean score" else _PASS_K for name in columns)
     return Table(f"Other rates: {agent}", ["Arm", *columns], rows, " ".join(meanings))
 
 
@@ -160,7 +163,7 @@ def spend_table(report: Report) -> Table:
         [
             spend.agent,
             *(f"{tokens:,}" for tokens in spend.usage.model_dump().values()),
-            "unknown" if spend.usd is None else wording.dollars(spend.usd),
+            wording.cost(spend.usd, spend.usd_at_most),
         ]
         for spend in report.spend
         if spend.usage
@@ -180,10 +183,9 @@ def judging_tables(report: Report) -> Iterator[Table]:
             ]
             for each in judging.arms
         ]
-        cost = "an unknown amount" if judging.usd is None else wording.dollars(judging.usd)
         caption = (
             f"Model-graded against rubric {judging.rubric_hash[:8]}, with no part in accuracy. "
-            f"Judging cost {cost}, which no other total includes."
+            f"Its cost, which no other total includes: {wording.cost(judging.usd, judging.usd_at_most)}."
         )
         headers = ["Agent", "Arm", "Episodes judged", "Rubric score (95% interval)"]
         yield Table(f"Explanations, as judged by {judging.model}", headers, rows, caption, text_columns=2)
@@ -225,15 +227,14 @@ def provenance_table(run: RunProvenance) -> Table:
         "Data fingerprint": run.data_fingerprint,
         "Prompt hash": run.prompt_hash,
     }
+    rows = [[name, fact] for name, fact in facts.items() if fact]
     for arm in run.arms:
         built = {"runtime": arm.runtime, "image": arm.image_id, "base image": arm.base_image}
-        facts[f"Arm {arm.label}"] = _pairs({**arm.versions, **built, "tools hash": arm.tools_hash[:16]})
+        rows.append([f"Arm {arm.label}", _pairs({**arm.versions, **built, "tools hash": arm.tools_hash[:16]})])
     for limits in dict.fromkeys(arm.limits for arm in run.arms):
         limited = [arm.label for arm in run.arms if arm.limits == limits]
-        facts["Limits" + ("" if len(limited) == len(run.arms) else f" of {wording.listing(limited)}")] = _pairs(
-            limits.model_dump()
-        )
-    rows = [[name, fact] for name, fact in facts.items() if fact]
+        whose = "" if len(limited) == len(run.arms) else f" of {wording.listing(limited)}"
+        rows.append([f"Limits{whose}", _pairs(limits.model_dump())])
     return Table(f"Provenance of {run.folder}", ["Item", "Value"], rows, text_columns=2)
 
 

@@ -68,7 +68,7 @@ def _terminal_bullets(items: Sequence[str]) -> str:
     return "\n".join(_wrap(f"- {item}", indent="  ") for item in items)
 
 
-def _terminal_table(table: Table) -> str:
+def terminal_table(table: Table) -> str:
     """A table that is too wide goes on below, with its first columns repeated."""
     labels = list(range(table.text_columns))
     parts = [labels]
@@ -118,5 +118,5 @@ def _markdown_table(table: Table) -> str:
     return "\n\n".join(filter(None, [f"### {escape_markdown(table.title)}", grid, escape_markdown(table.caption)]))
 
 
-_TERMINAL = (_wrap, _terminal_bullets, _terminal_table)
+_TERMINAL = (_wrap, _terminal_bullets, terminal_table)
 _MARKDOWN = (escape_markdown, _markdown_bullets, _markdown_table)

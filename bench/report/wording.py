@@ -35,6 +35,12 @@ def dollars(usd: float) -> str:
     return f"${usd:,.2f}" if usd >= 1 else f"${usd:.4f}"
 
 
+def cost(usd: float | None, at_most: float | None) -> str:
+    if usd is not None:
+        return dollars(usd)
+    return "unknown" if at_most is None else f"at most {dollars(at_most)}"
+
+
 def p_value(p: float | None) -> str:
     return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 

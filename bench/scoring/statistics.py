@@ -69,7 +69,7 @@ class _Clusters:
 
 
 def proportion(shares: Sequence[float], clusters: Sequence[str]) -> Estimate:
-    """The mean of figures between 0 and 1. If every cluster is all right or all wrong, this is near Jeffreys' interval."""
+    """The mean of figures between 0 and 1. With clusters all right or all wrong, the interval is near Jeffreys'."""
     groups, value = _Clusters(clusters), float(np.mean(shares))
     if groups.count < 2:
         return Estimate(value=_tidy(value))

@@ -110,6 +110,7 @@ def make_episode(agent, variant, task, repeat, attempt, correct=True, text="valu
         "bytes_returned": size,
         "seconds": 1.5,
         "usd": agent.price.usd(usage) if agent.price else None,
+        "usd_at_most": agent.price.usd_at_most(usage) if agent.price else None,
         **measured,
     }
     answered = outcome == "answered"

@@ -1,0 +1,60 @@
+"""`bench report`."""
+
+from pathlib import Path
+
+import click
+
+from bench.cli import options
+from bench.progress import say
+from bench.report.output import check_destination, deliver
+from bench.report.pool import Pool, pool_runs
+from bench.report.records import Report
+from bench.report.summary import summarize_pool
+from bench.report.text import render
+from bench.runs.folder import RunFolder
+from bench.settings import load_settings
+
+_SUFFIXES = {".md": "markdown", ".json": "json", ".html": "html"}
+
+
+@click.command()
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=options.RUN_FOLDER)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", *_SUFFIXES.values()]),
+    help="[default: what the name of --out suggests, else table]",
+)
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="[default: standard output]")
+@click.option("--subject", metavar="ARM", help="The arm that the others are compared with.  [default: timelake-mcp]")
+@click.option("--no-plots", is_flag=True, help="Leave the series out of an HTML report, which then needs no data.")
+@options.data
+def command(
+    runs: tuple[Path, ...], form: str | None, out: Path | None, subject: str | None, no_plots: bool, data: Path | None
+) -> None:
+    """Compare the arms, ablations, agents or modes of one or more runs of the same suite."""
+    check_destination(out)
+    pool = pool_runs([RunFolder(path) for path in dict.fromkeys(runs)])
+    report = summarize_pool(pool, subject)
+    match form or (out and _SUFFIXES.get(out.suffix.lower())):
+        case "html":
+            text = _page(report, pool, no_plots, data)
+        case "json":
+            text = report.model_dump_json(indent=1)
+        case "markdown":
+            text = render(report, "markdown")
+        case _:
+            text = render(report, "table")
+    deliver([text.encode(), b"\n"], out)
+    if out:
+        say(f"The report is in {out}")
+
+
+def _page(report: Report, pool: Pool, no_plots: bool, data: Path | None) -> str:
+    from bench.report.page.html import render_html  # pandas takes a while to import, and only plots need it.
+    from bench.report.page.series import Plots, load_plots
+
+    plots = Plots() if no_plots else load_plots(pool.runs[0].manifest, pool.tasks, load_settings(data=data))
+    if plots.left_out:
+        say(plots.left_out)
+    return render_html(report, pool, plots)

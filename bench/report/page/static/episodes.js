@@ -1,0 +1,114 @@
+// The list of tasks, with a mark for each of their episodes.
+
+const PAGE = 100;
+const RESULTS = { correct: "correct", wrong: "wrong", infra: "infrastructure error" };
+const MARKS = { correct: "✓", wrong: "✗", infra: "!" };
+
+const episodesView = document.getElementById("episodes");
+const filters = episodesView.querySelector("form");
+const moreButton = episodesView.querySelector(".more button");
+let listed;
+
+const chosenArms = (query) =>
+  (query.get("arm") ?? "").split(",").filter(Boolean).map(Number).filter((arm) => index.arms[arm]);
+
+/** The tasks that the filters let through, each with its matching episodes. */
+function matches(query) {
+  const arms = chosenArms(query);
+  const [group, result] = [query.get("group"), query.get("result")];
+  const words = (query.get("words") ?? "").toLowerCase().split(/\s+/);
+  return index.tasks.flatMap((task) => {
+    const text = `${task.id} ${task.question}`.toLowerCase();
+    if ((group && !task.groups.includes(group)) || !words.every((word) => text.includes(word))) return [];
+    const inArms = task.episodes.filter((episode) => !arms.length || arms.includes(episode.arm));
+    const mixed = ["correct", "wrong"].every((each) => inArms.some((episode) => episode.result === each));
+    const found = inArms.filter(
+      (episode) => !result || (result === "mixed" ? mixed : [episode.result, episode.failure].includes(result)),
+    );
+    return found.length ? [{ task, found }] : [];
+  });
+}
+
+function taskAddress(query, { task, found }, repeat = Math.min(...found.map((episode) => episode.repeat))) {
+  return address("task", { ...Object.fromEntries(query), id: task.id, repeat });
+}
+
+function offer(name, query, choices) {
+  const value = query.get(name) ?? "";
+  const select = filters.elements[name];
+  select.replaceChildren(...[...new Map(choices)].map(([key, label]) => html("option", { value: key }, label)));
+  select.value = value;
+}
+
+function showFilters(query) {
+  const arms = chosenArms(query);
+  const distinct = (names) => [...new Set(names)].filter(Boolean).sort().map((name) => [name, name]);
+  offer("arm", query, [
+    ["", "all"],
+    ...index.arms.map((_, arm) => [String(arm), armName(arm)]),
+    ...(arms.length > 1 ? [[query.get("arm"), arms.map(armName).join(" and ")]] : []),
+  ]);
+  offer("group", query, [["", "all"], ...distinct(index.tasks.flatMap((task) => task.groups))]);
+  offer("result", query, [
+    ["", "any"],
+    ...Object.entries(RESULTS),
+    ["mixed", "some correct, some wrong"],
+    ...distinct(index.tasks.flatMap((task) => task.episodes.map((episode) => episode.failure))),
+  ]);
+  filters.elements.words.value = query.get("words") ?? "";
+}
+
+function taskRow(query, match) {
+  const chosen = chosenArms(query);
+  const mark = ({ result, repeat, arm }) =>
+    html(
+      "a",
+      {
+        class: result,
+        href: taskAddress(query, match, repeat),
+        tabindex: -1, // The task's own link leads to the same page, so one Tab a row is enough.
+        title: `${armName(arm)}, repeat ${repeat}: ${RESULTS[result]}`,
+      },
+      MARKS[result],
+    );
+  const cell = (_, arm) => {
+    const episodes = match.task.episodes.filter((episode) => episode.arm === arm).sort((a, b) => a.repeat - b.repeat);
+    return html("td", { class: chosen.includes(arm) && "chosen" }, episodes.map(mark));
+  };
+  const link = html("a", { href: taskAddress(query, match) }, match.task.id);
+  return html("tr", {}, html("th", { scope: "row" }, link, html("small", {}, match.task.question)), index.arms.map(cell));
+}
+
+function showMore() {
+  const body = episodesView.querySelector("tbody");
+  const rows = listed.matches.slice(body.rows.length, body.rows.length + PAGE).map((each) => taskRow(listed.query, each));
+  body.append(...rows);
+  moreButton.hidden = body.rows.length === listed.matches.length;
+  return rows;
+}
+
+function showList(query) {
+  listed = { query, matches: matches(query) };
+  const episodes = listed.matches.reduce((sum, { found }) => sum + found.length, 0);
+  const tally = `${count(episodes, "episode")} of ${count(listed.matches.length, "task")}`;
+  episodesView.querySelector(".tally").replaceChildren(tally, " ", html("span", { class: "agent" }, agentNames()));
+  const heading = (arm) => html("th", { scope: "col" }, arm.label, severalAgents && html("small", {}, arm.agent));
+  const head = html("tr", {}, html("th", { scope: "col", class: "words" }, "Task"), index.arms.map(heading));
+  const table = html("table", { class: "matrix linked" }, html("thead", {}, head), html("tbody"));
+  episodesView.querySelector(".scroll").replaceChildren(table);
+  showMore();
+}
+
+function showEpisodes(query) {
+  if (String(listed?.query) === String(query)) return; // Coming back from a task keeps the rows and the place.
+  showFilters(query);
+  showList(query);
+}
+
+moreButton.addEventListener("click", () => showMore()[0].querySelector("a").focus());
+filters.addEventListener("submit", (event) => event.preventDefault());
+filters.addEventListener("input", () => {
+  const query = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
+  history.replaceState(null, "", address("episodes", query));
+  showList(query);
+});

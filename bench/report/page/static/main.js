@@ -1,0 +1,43 @@
+// The address after # chooses the view, so that Back, Forward and bookmarks work.
+
+const VIEWS = ["overview", "episodes", "provenance", "task"];
+const lastFocus = {};
+
+async function route() {
+  const hash = location.hash;
+  const [name, search] = hash.slice(1).split("?");
+  const current = VIEWS.includes(name) ? name : "overview";
+  const view = document.getElementById(current);
+  const query = new URLSearchParams(search);
+  if (current === "episodes") showEpisodes(query);
+  if (current === "task") {
+    const page = await taskPage(query);
+    if (hash !== location.hash) return;
+    view.replaceChildren(...page);
+  }
+  for (const each of VIEWS) document.getElementById(each).hidden = each !== current;
+  for (const link of document.querySelectorAll("header a")) {
+    link.ariaCurrent = (link.hash.slice(1) || "overview") === current ? "page" : null;
+  }
+  // A reader who comes back goes on from the link that they left by.
+  const left = lastFocus[current];
+  if (left?.isConnected) {
+    left.focus({ preventScroll: true });
+    left.scrollIntoView({ block: "center" });
+  } else {
+    view.querySelector("h1").focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+}
+
+document.querySelector("main").addEventListener("click", ({ target }) => {
+  const link = target.closest("a");
+  if (link) lastFocus[link.closest("main > div").id] = link;
+  else if (getSelection().isCollapsed) target.closest(".linked tbody tr")?.querySelector("a").click();
+});
+for (const holder of document.querySelectorAll(".cost-chart")) {
+  keepDrawn(holder, (width, height) => costChart(JSON.parse(holder.dataset.chart), width, height));
+}
+history.scrollRestoration = "manual";
+addEventListener("hashchange", route);
+route();

@@ -33,10 +33,14 @@ def _choice_of_images(function: Callable[..., None]) -> Callable[..., None]:
 @command.command()
 @_choice_of_images
 def build(arms: tuple[str, ...], without: tuple[Feature, ...], **flags: Any) -> None:
-    """Build the images that hold a suite's data."""
+    """Build the images that hold a suite's data, and tag them `latest` for compose.yaml."""
     settings = _settings(**flags)
     with take_lease(settings.cache_dir) as lease:
-        _show(image for image in _built(arms, without, settings, lease) if ":data-" in image.tag)
+        images = [image for image in _built(arms, without, settings, lease) if ":data-" in image.tag]
+    with connect() as client:
+        for image in images:
+            client.api.tag(image.id, image.tag.partition(":")[0], "latest")
+    _show(images)
 
 
 @command.command("list")

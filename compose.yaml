@@ -1,0 +1,96 @@
+# docs/containers.md has the details.
+#
+#   docker compose run --rm verify                   check every run in results/, with no network
+#   docker compose run --rm verify results/NAME      check one
+#   docker compose run --rm driver call --arm timescaledb list_tables
+#   docker compose run --rm driver images build      then: docker compose run --rm -T timelake-mcp
+name: ts-agent-bench
+
+x-kit: &kit
+  image: ts-agent-bench/driver
+  pull_policy: never
+  build:
+    context: .
+    network: host
+    args:
+      BASE:
+  init: true
+
+x-sealed: &sealed
+  network_mode: none
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges]
+
+# An arm as a run has it, serving MCP on standard input and output.
+x-arm: &arm
+  <<: *sealed
+  profiles: [arms]
+  pull_policy: never
+  entrypoint: [python3, -m, bench.server, serve, --store=/store, --scratch=/tmp/scratch]
+  user: bench
+  init: true
+  stdin_open: true
+  tmpfs: ["/tmp:size=1g,mode=1777"]
+  mem_limit: 6g
+  cpus: 2
+  pids_limit: 512
+
+services:
+  verify:
+    <<: [*kit, *sealed]
+    entrypoint: [sh, -c, '[ $$# -gt 0 ] || set -- results/*/; exec python -m bench verify "$$@"', verify]
+    command: []
+    volumes:
+      - ./results:/work/results:ro
+      - /tmp
+
+  # Any `bench` command. It starts arms through the host's Docker engine, over which it has full control.
+  driver:
+    <<: *kit
+    profiles: [driver]
+    user: root
+    environment:
+      ANTHROPIC_API_KEY:
+      ANTHROPIC_BASE_URL:
+      BENCH_BASE_IMAGE:
+      BENCH_CACHE_DIR: /cache
+    volumes:
+      - /var/run/docker.sock:/var/run/docker.sock
+      - ./results:/work/results:ro
+      - ./runs:/work/runs
+      - cache:/cache
+
+  files:
+    <<: *arm
+    image: ts-agent-bench/files
+    command: [--engine=files]
+  duckdb:
+    <<: *arm
+    image: ts-agent-bench/duckdb
+    command: [--engine=duckdb]
+  duckdb-mcp:
+    <<: *arm
+    image: ts-agent-bench/duckdb
+    command: [--engine=duckdb, --toolset=timeseries]
+  timescaledb:
+    <<: *arm
+    image: ts-agent-bench/timescaledb
+    command: [--engine=timescaledb]
+    volumes: [/store]
+  timescaledb-mcp:
+    <<: *arm
+    image: ts-agent-bench/timescaledb
+    command: [--engine=timescaledb, --toolset=timeseries]
+    volumes: [/store]
+  timelake-sql:
+    <<: *arm
+    image: ts-agent-bench/timelake
+    command: [--engine=timelake]
+  timelake-mcp:
+    <<: *arm
+    image: ts-agent-bench/timelake
+    command: [--engine=timelake, --toolset=timeseries]
+
+volumes:
+  cache:

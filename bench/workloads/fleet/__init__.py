@@ -1,0 +1,64 @@
+"""Refrigerated trucks: wide rows at irregular times, late and repeated deliveries, and depots in many time zones."""
+
+import pyarrow as pa
+
+from bench.dataset import DatasetWriter
+from bench.rng import Rng
+from bench.workloads.base import Event, Workload
+from bench.workloads.fleet.depots import Depot, plan_depots
+from bench.workloads.fleet.driving import plan_mishaps, plan_shifts, take_readings
+from bench.workloads.fleet.records import deliveries, purchases
+from bench.workloads.fleet.tables import DEPOTS, FUEL, START, TELEMETRY, TRUCKS
+from bench.workloads.signals import DAY, HOUR, MINUTE, Floats, Ints, epoch, rounded, timestamps, wave
+from bench.workloads.timeline import Span, numbered, since_restart, sway
+
+
+def generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
+    depots = plan_depots(rng, scale)
+    events = [event for depot in depots for event in _write_depot(writer, rng, depot) + _shared_events(depot)]
+    trucks = [
+        {
+            "truck": truck.id,
+            "depot": depot.name,
+            "door_no": truck.door_no,
+            **truck.equipment,
+            "odo_unit": "mi" if truck.in_miles else "km",
+        }
+        for depot in depots
+        for truck in depot.trucks
+    ]
+    writer.write(TRUCKS, pa.Table.from_pylist(trucks))
+    places = [{"depot": each.name, "tz": each.zone, "vol_unit": "gal" if each.in_gallons else "L"} for each in depots]
+    writer.write(DEPOTS, pa.Table.from_pylist(places))
+    return events
+
+
+def _write_depot(writer: DatasetWriter, rng: Rng, depot: Depot) -> list[Event]:
+    messages, ledger, events = [], [], []
+    for truck in depot.trucks:
+        own = rng.child("truck", truck.id)
+        schedule = plan_shifts(own)
+        mishaps = plan_mishaps(own, schedule)
+        hot_days = [batch.day for batch in depot.bad_fuel if truck.id in batch.trucks]
+        readings = take_readings(own, schedule, mishaps, hot_days, truck.in_miles)
+        messages.append(deliveries(own, depot, truck, mishaps, readings))
+        ledger += purchases(own, depot, truck, schedule, readings)
+        events += mishaps.events(truck.id)
+    writer.write(TELEMETRY, pa.concat_tables(messages))
+    writer.write(FUEL, pa.Table.from_pylist(ledger))
+    return events
+
+
+def _shared_events(depot: Depot) -> list[Event]:
+    links = [
+        fault.span.event(START, "link-fault", depot.name, delayed=fault.delayed, resending=fault.resending)
+        for fault in depot.link_faults
+    ]
+    fuel = [
+        Span(batch.day * DAY, (batch.day + 2) * DAY).event(START, "bad-fuel", depot.name, station=batch.station)
+        for batch in depot.bad_fuel
+    ]
+    return links + fuel
+
+
+WORKLOAD = Workload("fleet", generate)

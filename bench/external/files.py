@@ -35,8 +35,13 @@ class Block:
 
     def texts(self, column: str) -> pa.Array:
         """An empty cell is NULL, since CSV files, which one arm is made of, cannot tell the two apart."""
-        cells = self.cells[column]
-        return pc.if_else(pc.equal(cells, ""), None, cells)
+
+        def convert(cells: pa.Array) -> pa.Array:
+            if pc.any(pc.match_substring(cells, "\0")).as_py():
+                raise ValueError
+            return pc.if_else(pc.equal(cells, ""), None, cells)
+
+        return self._convert(column, convert, "text with no NUL, which PostgreSQL cannot store")
 
     def numbers(self, column: str) -> pa.Array:
         """An empty cell, NaN or an infinity is NULL, since engines disagree on the last two."""

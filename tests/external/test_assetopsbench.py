@@ -76,6 +76,7 @@ def test_scenarios_that_the_kit_does_not_know_are_listed(root):
         (SENSOR_FILE, "9000", "true", "sensordata.json, document 5: Chiller 6 Tonnage"),
         (SENSOR_FILE, '"asset_id": "Chiller 9",', "", "sensordata.json, document 7: asset_id"),
         (SENSOR_FILE, "2020-06-08T00:00:00", "6/8/2020", "sensordata.json, document 5: timestamp"),
+        (SENSOR_FILE, "Chiller 6 Tonnage", "Tonnage\\u0000", "sensordata.json, document 1: Tonnage"),
         ("iot_utterance_meta.json", '"id": 2,', '"id": 1,', "two IoT scenarios with the id 1"),
         ("site_catalogue.json", '"Efficiency"', "7", "site_catalogue.json: MAIN.Chiller 9"),
     ],

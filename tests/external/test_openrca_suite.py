@@ -102,6 +102,7 @@ def test_a_file_is_written_in_bounded_pieces(root, monkeypatch):
         (f"{BANK_DAY}/metric_app.csv", None, None, "metric_app.csv is missing"),
         ("Bank/record.csv", None, None, "record.csv is missing"),
         (f"{BANK_DAY}/metric_app.csv", "mrt", "rt", "metric_app.csv has no column mrt"),
+        (f"{BANK_DAY}/metric_app.csv", "S1", "S1\0", "metric_app.csv, line 2: tc .* NUL"),
         ("Bank/record.csv", "Tomcat02", "Tomcat01", "record.csv must match row for row, but differ in row 1"),
         ("Bank/query.csv", "task_7", "task_9", "query.csv, line 2: task_index"),
         ("Bank/query.csv", "component is Mysql01", "part is Mysql01", "query.csv, line 6: scoring_points"),

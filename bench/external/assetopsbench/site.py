@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
+from typing import Annotated
 
 import pyarrow as pa
-from pydantic import BaseModel, ConfigDict, Field, RootModel, StrictFloat, field_validator
+from pydantic import BaseModel, ConfigDict, Field, RootModel, StrictFloat, StringConstraints, field_validator
 
 from bench.dataset import Dataset, DatasetWriter
 from bench.errors import InputError
@@ -46,7 +47,10 @@ READINGS = Table(
     series_table=SENSORS.name,
 )
 
-Catalogue = dict[str, dict[str, list[str]]]
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]+$")]
+"""PostgreSQL cannot store a NUL."""
+
+Catalogue = dict[_Name, dict[_Name, list[_Name]]]
 """Sensor names by site and asset."""
 
 
@@ -67,10 +71,10 @@ class _Catalogue(RootModel[Catalogue]):
 class _Document(BaseModel):
     """One asset at one time. Every other key is a sensor, except CouchDB's own two."""
 
-    model_config = ConfigDict(extra="allow", str_strip_whitespace=True)
-    __pydantic_extra__: dict[str, StrictFloat | None] = Field(init=False)
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[_Name, StrictFloat | None] = Field(init=False)
 
-    asset_id: str = Field(min_length=1)
+    asset_id: _Name
     timestamp: datetime
     couch_id: object = Field(None, alias="_id")
     couch_revision: object = Field(None, alias="_rev")
@@ -134,7 +138,7 @@ def load_site(sources: Sources, sensor_files: Sequence[Path], catalogue: Catalog
             (site, asset, sensor)
             for site, assets in catalogue.items()
             for asset, sensors in assets.items()
-            for sensor in sensors or [None]
+            for sensor in sensors or (None,)
         }
         for path in sensor_files:
             rows = pa.Table.from_pylist(list(_readings(path)), schema=READINGS.arrow_schema())

@@ -2,7 +2,18 @@
 
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, StrictBool, StrictInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    StrictBool,
+    StrictInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from pydantic_core import PydanticCustomError
 
 from bench.server.frozen import Frozen
 
@@ -19,10 +30,26 @@ def _plain(text: str) -> str:
     return text
 
 
+def _expecting(shape: str) -> WrapValidator:
+    """One complaint for a union, in place of pydantic's one for each member."""
+
+    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise PydanticCustomError("shape", "Input should be {shape}", {"shape": shape}) from None
+
+    return WrapValidator(validate)
+
+
 Text = Annotated[str, Field(max_length=1_000), AfterValidator(_plain)]
-Scalar = Text | StrictBool | StrictInt | FiniteFloat
+Scalar = Annotated[Text | StrictBool | StrictInt | FiniteFloat, _expecting("a short text, a number or a boolean")]
 Some = Annotated[tuple[T, ...], Field(max_length=1_000), BeforeValidator(_listed)]
 """A list, or one item with no brackets."""
+Series = Annotated[
+    dict[Text, Some[Scalar]] | Some[Text], _expecting("an object that maps columns to a value or up to 1000 values")
+]
+"""Names alone do for a table whose series key is one column."""
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not_in", "contains", "is_null", "not_null"]
 Fill = Literal["null", "none", "previous", "linear", "zero"]
 
@@ -43,7 +70,7 @@ class Choice(Frozen):
     """Which rows and columns a call is about."""
 
     table: Text
-    series: dict[Text, Some[Scalar]] | Some[Text] = Field(default_factory=dict)
+    series: Series = Field(default_factory=dict)
     columns: Some[Text] = ()
     where: Some[Filter] = ()
     time_zone: Text = "UTC"

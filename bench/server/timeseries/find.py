@@ -115,7 +115,7 @@ def _cells(row: tuple[object, ...]) -> list[tuple[str, ...]]:
 @lru_cache(maxsize=MOST_ROWS)
 def _words(text: str) -> tuple[str, ...]:
     """Splits names such as `M003.outletPressure` into m, 3, outlet and pressure."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text)
     return tuple(word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", spaced.casefold()))
 
 

@@ -9,7 +9,7 @@ from bench.server.timeseries.arguments import QueryRange
 from bench.server.timeseries.buckets import Grid, Width
 from bench.server.timeseries.downsampling import downsample, fitted, with_peaks
 from bench.server.timeseries.mistakes import Mistake, unknown
-from bench.server.timeseries.reply import Reply, absent_note, add_row_units, nothing_note
+from bench.server.timeseries.reply import Reply, absent_note, add_row_units, extent_note, nothing_note
 from bench.server.timeseries.selection import NUMERIC, Selection, Span, Survey, column_of, select, select_list
 from bench.server.timeseries.source import MOST_ROWS, Source
 from bench.server.timeseries.summary import Summary
@@ -80,9 +80,11 @@ async def _aggregated(selection: Selection, span: Span, call: QueryRange) -> Rep
         reply = await _bucketed(summary, start, end, width, survey, call)
     else:
         reply = await summary.reply(await summary.lines(Grid.whole(start, end)), None)
-    if not reply.rows:
+    if start is None or end is None or not reply.rows:
         reply.notes = [await nothing_note(selection, span, summary.columns)]
-    elif call.order_by:
+        return reply
+    reply.notes += await extent_note(selection, start, end)
+    if call.order_by:
         _sort(reply, call.order_by)
     return reply
 

@@ -10,6 +10,8 @@ from bench.server.timeseries.source import Key
 from bench.server.toolkit import Rows, ToolOptions
 
 _MOST_NAMES = 8
+_UNCOVERED = 0.05
+"""The share of a range that may lie outside the data unremarked: the last row is rarely at the very end."""
 
 
 @dataclass
@@ -102,3 +104,11 @@ async def nothing_note(selection: Selection, span: Span, columns: Sequence[Colum
     if span.end is not None and (later := await selection.survey(Span(start=span.end), columns)):
         parts.append(f"The first one after is at {show(later.first)}.")
     return " ".join(parts)
+
+
+async def extent_note(selection: Selection, start: int, end: int) -> list[str]:
+    """Warns that an aggregate stands for less than the range that was asked for."""
+    extent = await selection.source.extent(selection.table)
+    if not extent or max(extent[0] - start, end - extent[1]) <= (end - start) * _UNCOVERED:
+        return []
+    return [f"The table's rows run only from {' to '.join(map(selection.clock.show, extent))}."]

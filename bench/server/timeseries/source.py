@@ -78,6 +78,13 @@ class Source:
         found = await self.distinct(about, *table.series_key, names[0])
         return {row[:-1]: row[-1] for row in found.rows if row[-1]}
 
+    async def extent(self, table: Table) -> tuple[int, int] | None:
+        """The first and last time in a table that has a time column and rows."""
+        time = quoted(table.time_column or "")
+        first, last = (self.dialect.micros.format(f"{pick}({time})") for pick in ("min", "max"))
+        [(start, end)] = (await self.fact(f"SELECT {first} AS t0, {last} AS t1 FROM {quoted(table.name)}")).rows
+        return None if start is None else (start, end)
+
     async def profiles(self, table: Table) -> list[Profile] | None:
         """Every series of a table with a time column, or None if they are too many."""
         found = await self.fact(self._profile_sql(table))

@@ -18,7 +18,8 @@ _CHECKED_LITERALS = 5
 
 # Each pattern has the wordings of DuckDB, PostgreSQL and Timelake.
 _NO_TABLE = re.compile(
-    r"""Table with name "?([\w.]+)"? does not exist|^(?:ERROR: +)?relation "(.+?)" does not exist|table '(.+?)' not found"""
+    r"""Table with name "?([\w.]+)"? does not exist|^(?:ERROR: +)?relation "(.+?)" does not exist"""
+    r"""|table '(.+?)' not found"""
 )
 _NO_COLUMN = re.compile(
     r"""Referenced column "(.+?)"|not have a column named "(.+?)"|column "?([^"\n]+?)"? does not exist"""

@@ -1,0 +1,109 @@
+"""Errors name what was probably meant, and every spelling that they offer runs."""
+
+import pytest
+
+from bench.server.timeseries.spellings import SPELLINGS, TIME_WEIGHTED_BY_DAY
+
+NARROW = {"table": "narrow"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"table": "narow"}, "Unknown table 'narow'. Nearest: narrow."),
+        ({"table": 'narrow"; --'}, "Unknown table"),
+        ({"table": "sensors"}, "sensors has no time column. Read it with run_sql."),
+        (NARROW | {"series": {"tag": "a1.presure"}}, "Unknown tag 'a1.presure'. Nearest: A1.pressure"),
+        (NARROW | {"series": {"sight": "north"}}, "Nearest: site."),
+        (NARROW | {"series": {"tag": []}}, "No value is given for tag."),
+        (NARROW | {"series": 3}, "series: Input should be an object that maps columns"),
+        ({"table": "metrics", "series": "cpu_seconds"}, "The series key of metrics is metric, host, core."),
+        (NARROW | {"columns": ["valu"]}, "Nearest: value."),
+        (NARROW | {"aggregates": ["time_weighted"]}, "Nearest: time_weighted_mean."),
+        (NARROW | {"aggregates": ["p101"]}, "Unknown aggregate 'p101'."),
+        ({"table": "logs", "aggregates": ["mean"]}, "can only be counted"),
+        (NARROW | {"bucket": "1M"}, "'1M' is not a bucket."),
+        (NARROW | {"bucket": "0h"}, "'0h' is not a bucket."),
+        (NARROW | {"bucket": "999y"}, "at most 100 years"),
+        (NARROW | {"bucket": "1s", "limit": 5}, "Widen the bucket"),
+        (NARROW | {"start": "yesterday"}, "'yesterday' is not a time. Write ISO 8601"),
+        (NARROW | {"end": "9999-12-31"}, "outside the years"),
+        (NARROW | {"start": "2026-03-02", "end": "2026-03-01"}, "start must be before end."),
+        (NARROW | {"time_zone": "Berlin"}, "Nearest: Europe/Berlin"),
+        (NARROW | {"time_zone": "../UTC"}, "Unknown time zone"),
+        (NARROW | {"where": [{"column": "value", "op": ">", "value": "1 OR 1=1"}]}, "value holds numbers"),
+        (NARROW | {"where": [{"column": "tag", "op": "=", "value": "a\0"}]}, "Input should be a short text"),
+        (NARROW | {"aggregates": ["max"], "order_by": "-maxx"}, "Nearest: max."),
+        (NARROW | {"order_by": "value; --"}, "Unknown column of narrow"),
+    ],
+)
+def test_a_bad_call_names_its_cause(duckdb, arguments, expected):
+    assert expected in duckdb.error("query_range", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("sql", "hint"),
+    [
+        ("SELECT * FROM narow", "Nearest: narrow."),
+        ("SELECT valu FROM narrow", "Nearest: value."),
+        ("SELECT n.qualty FROM narrow n", "Nearest: quality."),
+        ("SELECT ts FROM narrow", "The time column is time."),
+        ("SELECT site FROM narrow", "site is in sensors: JOIN sensors USING (tag)."),
+        ('SELECT 1 FROM narrow WHERE tag = "A1.energy"', "Text goes in single quotes: tag = 'A1.energy'."),
+        ("SELECT stdev_samp(value) FROM narrow", "Nearest: stddev_samp"),
+        ("SELECT percentile(value, 0.9) FROM narrow", "percentile_cont(0.95) WITHIN GROUP (ORDER BY value)"),
+        ("SELECT counter_diff(time, value) FROM narrow", "Use query_range with the aggregate increase."),
+        (
+            "SELECT time_bucket_gapfill(INTERVAL '1 day', time) FROM narrow "
+            "WHERE time > '2026-03-01' AND time < '2026-03-05' GROUP BY 1",
+            "Use query_range with bucket and fill.",
+        ),
+    ],
+)
+def test_failed_sql_gets_a_hint(tools, sql, hint):
+    last = tools.error("run_sql", sql=sql).splitlines()[-1]
+    assert last.startswith("Hint: ")
+    assert hint in last
+
+
+def test_the_dialects_own_spelling_is_named(tools):
+    wrong, right = {
+        "duckdb": ("last(value, time)", "arg_max(value, time)"),
+        "timelake": ("arg_max(value, time)", "last_value(value ORDER BY time)"),
+        "timescaledb": ("round(value, 2)", "round(CAST(value AS numeric), 2)"),
+    }[tools.info.engine]
+    assert tools.error("run_sql", sql=f"SELECT {wrong} FROM narrow").endswith(right)
+
+
+def test_every_spelling_runs(tools):
+    for spelling in SPELLINGS:
+        assert tools.result("run_sql", sql=f"SELECT {spelling.on(tools.info.engine)} AS x FROM narrow LIMIT 1").rows
+
+
+def test_no_hint_names_a_function_that_the_edition_lacks(tools):
+    for name, lacking in (("time_bucket_gapfil", "gapfill"), ("locff", "locf"), ("interpolat", "interpolate")):
+        hints = tools.error("run_sql", sql=f"SELECT {name}(value) FROM narrow").partition("Hint:")[2]
+        assert lacking not in hints
+
+
+def test_an_empty_result_points_out_a_misspelt_series(tools):
+    text = tools.text("run_sql", sql="SELECT count(*) FROM narrow WHERE tag = 'A1.enrgy'")
+    assert text.endswith("Hint: No tag is 'A1.enrgy'. Nearest: A1.energy.")
+    assert "Hint" not in tools.text("run_sql", sql="SELECT count(*) FROM narrow WHERE tag = 'B9.silent'")
+
+
+def test_timelakes_silent_surprises_are_pointed_out(tools_on):
+    timelake = tools_on("timelake")
+    weeks = timelake.result("run_sql", sql="SELECT min(time_bucket(INTERVAL '1 week', time)) FROM narrow")
+    assert weeks.rows == [["2026-02-19T00:00:00Z"]]
+    assert "These weeks start on Thursday" in weeks.notes
+    days = timelake.result("run_sql", sql="SELECT to_char(min(time), 'YYYY-MM-DD') FROM narrow")
+    assert days.rows == [["YYYY-MM-DD"]]
+    assert "'%Y-%m-%d" in days.notes
+
+
+def test_timelakes_failing_time_weighted_mean_gets_a_form_that_works(tools_on):
+    timelake = tools_on("timelake")
+    error = timelake.error("run_sql", sql="SELECT time_weighted_mean(time, value) FROM narrow")
+    assert TIME_WEIGHTED_BY_DAY.format(table="t") in error
+    assert len(timelake.result("run_sql", sql=TIME_WEIGHTED_BY_DAY.format(table="narrow")).rows) == 4

@@ -1,0 +1,55 @@
+"""Each switch changes its own feature, and the words that promise it, and nothing else."""
+
+import pytest
+
+from bench.server.protocol import FEATURES
+from tests.timeseries.client import open_tools
+
+PROBES = {
+    "long range": ("query_range", {"table": "narrow", "series": "A1.pressure"}),
+    "fine buckets": ("query_range", {"table": "metrics", "series": {"core": 0}, "bucket": "12h"}),
+    "many rows": ("run_sql", {"sql": "SELECT time FROM logs ORDER BY time"}),
+    "bad table": ("describe_table", {"table": "narow"}),
+    "bad series": ("latest_values", {"table": "narrow", "series": "A1.presure"}),
+    "bad sql": ("run_sql", {"sql": "SELECT locf(value) FROM narrow"}),
+    "columns": ("describe_table", {"table": "wide"}),
+    "search": ("find_series", {"query": "coolant"}),
+    "summary": ("query_range", {"table": "metrics", "aggregates": ["mean"]}),
+}
+CHANGED = {
+    "metadata": {"long range": "bar", "columns": "km/h", "search": "Outlet pressure"},
+    "downsampling": {"long range": "Downsampled", "fine buckets": "Downsampled"},
+    "helpful-errors": {"bad table": "Nearest", "bad series": "Nearest", "bad sql": "Hint"},
+    "result-caps": {"many rows": "[cut"},
+}
+"""For each switch, the probes that change, with what they then lack."""
+PROMISES = {
+    "metadata": ("unit", "descriptions"),
+    "downsampling": ("downsampl", "peaks"),
+    "helpful-errors": ("nearest",),
+    "result-caps": ("A reply holds",),
+}
+
+
+def replies(tools):
+    return {name: tools.reply(tool, **arguments) for name, (tool, arguments) in PROBES.items()}
+
+
+def words(tools):
+    return " ".join(f"{tool.description} {list(tool.input_schema['properties'].values())}" for tool in tools.info.tools)
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_a_switch_changes_one_thing(duckdb, feature):
+    with open_tools("duckdb", (feature,)) as ablated:
+        full, less = replies(duckdb), replies(ablated)
+        promised = words(ablated)
+    assert {name for name in PROBES if full[name] != less[name]} == set(CHANGED[feature])
+    for name, lost in CHANGED[feature].items():
+        assert lost in full[name].text
+        assert lost not in less[name].text
+        assert full[name].is_error == less[name].is_error
+    for other, promises in PROMISES.items():
+        assert [promise in promised for promise in promises] == [other != feature] * len(promises)
+    if feature == "downsampling":
+        assert "The whole result has 889 rows.\n[cut" in less["long range"].text

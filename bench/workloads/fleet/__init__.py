@@ -9,8 +9,8 @@ from bench.workloads.fleet.depots import Depot, plan_depots
 from bench.workloads.fleet.driving import plan_mishaps, plan_shifts, take_readings
 from bench.workloads.fleet.records import deliveries, purchases
 from bench.workloads.fleet.tables import DEPOTS, FUEL, START, TELEMETRY, TRUCKS
-from bench.workloads.signals import DAY, HOUR, MINUTE, Floats, Ints, epoch, rounded, timestamps, wave
-from bench.workloads.timeline import Span, numbered, since_restart, sway
+from bench.workloads.signals import DAY
+from bench.workloads.timeline import Span
 
 
 def generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:

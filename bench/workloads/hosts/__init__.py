@@ -12,8 +12,7 @@ from bench.workloads.hosts import tables
 from bench.workloads.hosts.samples import scrape, service_load
 from bench.workloads.hosts.sites import CALLS, SERVICES, Site, plan_sites
 from bench.workloads.hosts.tables import DAYS, START
-from bench.workloads.signals import DAY, HOUR, MINUTE, Floats, Ints, epoch, rounded, timestamps, wave
-from bench.workloads.timeline import Span, numbered, since_restart, sway
+from bench.workloads.signals import DAY, HOUR, MINUTE, epoch, rounded, timestamps
 
 _REVISED_SHARES = (1.0, 0.4, 0.1)
 """The share of hours that have a first, a second and a third revision."""

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-import sqlglot
-from sqlglot.tokens import TokenType
+from sqlglot import TokenType, tokenize
 from tabulate import tabulate
 
 from bench.composed.features import FEATURES, TIERS, cluster, features, intents, shape, tier
@@ -133,7 +132,7 @@ def hill_diversity(counts: Iterable[int]) -> float:
 
 def halstead(sql: str) -> Halstead:
     """Names and literals are the operands. Keywords, functions and signs are the operators."""
-    tokens = sqlglot.tokenize(sql, read="duckdb")
+    tokens = tokenize(sql, read="duckdb")
     operands: Counter[str] = Counter()
     operators: Counter[str] = Counter()
     for token, following in zip(tokens, [*tokens[1:], None], strict=True):

@@ -53,15 +53,15 @@ _DEFINITIONS = {
     "time_weighted": "Each {one} is weighted by the time until the next one{within}, so the last has no weight.",
     "increase": f"The increase adds up the steps between consecutive readings{{within}}; {_RESETS}.",
     "changes": "A change is a reading that differs from the one before it{within}.",
-    "dwell": "A reading's state lasts until the next reading, and time before the first or after the last reading "
-    "of the period is not counted.",
+    "dwell": "A reading's state lasts until the next of these readings, and time before the first or after the last "
+    "is not counted.",
 }
 _FILLS = {
     "null": "Include the empty buckets too, with NULL.",
     "zero": "Include the empty buckets too, with 0.",
-    "previous": "Include the empty buckets too, each with the last {measure} before it{same}.",
+    "previous": "Include the empty buckets too, each with the {measure} of the last bucket before it{same} that has one.",
     "linear": "Include the empty buckets too, interpolating linearly between the nearest buckets{same} that have "
-    "a {measure}.",
+    "a value.",
 }
 _TRENDS = {
     "change": ("change", "Then take each {row}'s {measure} minus that of the {row} before{same}, dropping the first."),
@@ -126,7 +126,8 @@ class _Wording:
         for operator in plan.operators:
             yield self.operator(operator)
         if plan.where:
-            yield f"Keep only the {self.many} {_threshold(plan.where, self.same_series and self.series)}."
+            threshold = _threshold(plan.where, "them all", self.same_series and self.series)
+            yield f"Keep only the {self.many} {threshold}."
         if plan.grouping:
             yield from self.summary(plan.grouping)
             yield from self.afterwards()
@@ -146,7 +147,7 @@ class _Wording:
         rules = ["Use only those of good quality" if plan.good_only else "Use them whatever their quality"]
         rules += ["skip NULLs"] if signal.nullable else []
         rules += ["count a repeated message once"] if signal.copies else []
-        rules += [f"leave each {self.series}'s in its own unit"] if plan.unit is None else []
+        rules += [f"leave the values in each {self.series}'s own unit"] if plan.unit is None else []
         yield f"{_listed(rules)}."
         if plan.screen and plan.screen.kind == "hours":
             since, until = (f"{hour:02}:00" for hour in plan.screen.hours)
@@ -189,8 +190,8 @@ class _Wording:
         if operator.kind in ("rolling_mean", "rolling_max"):
             self.one, self.many = "smoothed value", "smoothed values"
             statistic = "mean" if operator.kind == "rolling_mean" else "maximum"
-            reach = f"itself and up to {operator.size - 1} of these {many} just before it"
-            return f"Smooth them: replace each with the {statistic} of {reach}{same}."
+            reach = f"itself and the {operator.size - 1} {many} before it{same} (fewer at the period's start)"
+            return f"Smooth them: replace each with the {statistic} of {reach}."
         if operator.kind == "trailing_mean":
             self.one, self.many = "smoothed value", "smoothed values"
             reach = f"over the {_length(operator.size)} up to it (both ends included)"
@@ -205,7 +206,7 @@ class _Wording:
 
     def summary(self, grouping: Grouping) -> Iterator[str]:
         plan, filled = self.plan, self.plan.fill is not None
-        local = "" if plan.period.zone == "UTC" else "local "
+        local = "UTC " if plan.period.zone == "UTC" else "local "
         groups = {
             "day": f"{local}day",
             "week": "week (Monday to Sunday)",
@@ -248,7 +249,8 @@ class _Wording:
             self.measures = [name]
             yield sentence.format(**words)
         if plan.having:
-            yield f"Keep only the results whose {self.measures[0]} is {_threshold(plan.having, self.owner if plan.has_buckets or plan.rollup else '')}."
+            threshold = _threshold(plan.having, "that figure over all the results", self.owner if self.row else "")
+            yield f"Keep only the results whose {self.measures[0]} is {threshold}."
         if plan.rollup:
             if plan.rollup == "count":
                 asked, name = f"count the {self.row}s that are left", f"number of {self.row}s"
@@ -296,8 +298,8 @@ def _named(signal: Signal, readings: str) -> str:
     return f"{signal.noun} {readings} ({spelling})" if spelling else f"{signal.noun} {readings}"
 
 
-def _threshold(threshold: Threshold, pooled: str) -> str:
-    average = f"the average of them all (every {pooled} together)" if pooled else "the average of them all"
+def _threshold(threshold: Threshold, values: str, pooled: str) -> str:
+    average = f"the average of {values}" + (f" (every {pooled} together)" if pooled else "")
     level = average if threshold.level is None else _number(threshold.level)
     return f"{'above' if threshold.above else 'below'} {level}"
 

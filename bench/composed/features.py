@@ -76,7 +76,7 @@ def features(plan: Plan) -> list[str]:
         ("period", plan.period.kind),
         ("quality", "good" if plan.good_only else "any"),
         ("screen", plan.screen and plan.screen.kind),
-        ("companion", plan.companion and plan.companion.role),
+        ("companion", plan.role),
         *(("operator", each.kind) for each in plan.operators),
         ("where", plan.where and plan.where.kind),
         ("grouping", plan.grouping.kind if plan.grouping else "none"),

@@ -10,6 +10,7 @@ MINUTE, HOUR, DAY = 60, 3_600, 86_400
 
 Kind = Literal["gauge", "counter", "state"]
 PeriodKind = Literal["hours", "trailing", "days", "local_days", "weeks", "months"]
+ScreenKind = Literal["hours", "weekdays", "weekends"]
 CompanionRole = Literal["difference", "ratio", "correlation", "state"]
 
 
@@ -59,7 +60,7 @@ class Period(Frozen):
 class Screen(Frozen):
     """A predicate on the time of day or week."""
 
-    kind: Literal["hours", "weekdays", "weekends"]
+    kind: ScreenKind
     hours: tuple[int, int] = (0, 24)
 
 
@@ -204,6 +205,10 @@ class Plan(Frozen):
     rollup: RollupKind | None = None
     """A second aggregate, over the buckets."""
     order: Order | None = None
+
+    @property
+    def role(self) -> CompanionRole | None:
+        return self.companion.role if self.companion else None
 
     @property
     def has_buckets(self) -> bool:

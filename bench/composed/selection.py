@@ -3,18 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from bench.composed.features import FEATURES, TIERS, Tier
 from bench.composed.plan import DAY, HOUR, Companion, CompanionRole, Condition, Period, PeriodKind, Scope
 from bench.composed.quantities import COMPARISONS, Quantity
-from bench.composed.steering import Chooser
+from bench.composed.steering import Choice, Chooser
 from bench.composed.store import MICROS, Profile, Store, instant
 from bench.composed.truth import require
 from bench.rng import Rng
-
-Choice = TypeVar("Choice", bound=str | None)
 
 _MOST_SERIES = 12
 _FEWEST_READINGS, _MOST_READINGS = 12, 12_000

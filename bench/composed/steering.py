@@ -43,7 +43,7 @@ class Chooser:
 
 
 class Steering(Chooser):
-    """Weighs a choice by the inverse square of its count, or of the mean count of what depends on it if that is less.
+    """Weighs a choice by the inverse square of its count, which is discounted while what depends on it is rare.
 
     A rare feature is then taken almost whenever it fits. Weights are bounded, so one that never fits stalls nothing.
     """
@@ -59,7 +59,8 @@ class Steering(Chooser):
             feature = f"{axis}:{choice}"
             dependents = _DEPENDENTS.get(feature, [feature])
             needed = sum(self._counts[name] for name in dependents) / len(dependents)
-            count = max(min(self._counts[feature], 2 * needed), self._mean / 10)
+            own = self._counts[feature]
+            count = max(min(own, 2 * needed), 0.6 * own, self._mean / 20)
         return 1 / ((1 + count) * (1 + count))
 
     def record(self, features: Iterable[str]) -> None:

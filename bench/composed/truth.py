@@ -209,7 +209,7 @@ class _Groups:
     def __init__(self, columns: dict[str, NDArray[Any]], group: NDArray[Any]) -> None:
         self.columns = columns
         self.group = group
-        self.grouper = pd.Categorical.from_codes(group, categories=pd.RangeIndex(group.max() + 1))
+        self.grouper: Any = pd.Categorical.from_codes(group, categories=pd.RangeIndex(group.max() + 1))
         self.value: NDArray[np.float64] = columns["value"]
         self.time: Times = columns["time"]
         self.values = self.of(self.value)
@@ -270,11 +270,6 @@ class _Groups:
     def dwell(self) -> Any:
         held = -pd.Series(self.time).groupby(self.columns["series"]).diff(-1) / MICROS
         return self.of(held).sum(min_count=1)
-
-
-def bucket_count(plan: Plan, grouping: Grouping) -> int:
-    """Of tumbling buckets or calendar days, for each owner."""
-    return round(plan.period.seconds / (grouping.seconds or DAY))
 
 
 def fill(summary: pd.DataFrame, plan: Plan, grouping: Grouping) -> pd.DataFrame:

@@ -153,12 +153,11 @@ def _time(literal: str) -> datetime | None:
 
 def _read(query: str) -> _Words | None:
     """The query's words, or None if it cannot be split into any. Tokens are the same in all three dialects."""
-    import sqlglot
-    from sqlglot.tokens import TokenType
+    from sqlglot import TokenError, TokenType, tokenize  # Only now, since every command imports the checks.
 
     try:
-        tokens = sqlglot.tokenize(query, read="postgres")
-    except sqlglot.errors.TokenError:
+        tokens = tokenize(query, read="postgres")
+    except TokenError:
         return None
     literal_types = (TokenType.STRING, TokenType.NUMBER)
     texts = [token.text.casefold() for token in tokens]

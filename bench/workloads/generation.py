@@ -24,6 +24,7 @@ _SHARED_SOURCES = (
     "workloads/base.py",
     "workloads/generation.py",
     "workloads/signals.py",
+    "workloads/timeline.py",
 )
 
 

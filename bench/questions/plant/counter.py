@@ -89,7 +89,7 @@ def _solve_energy_used(p: Gauges) -> Script:
 
 
 ENERGY_USED = Template(
-    "plant-energy-used", "counter", "plant", (2, 5, 8), Gauges, _draw_energy_used, _solve_energy_used
+    "plant-energy-used", "counter", "plant", (2, 5, 8, 9), Gauges, _draw_energy_used, _solve_energy_used
 )
 
 
@@ -122,7 +122,7 @@ def _solve_top_consumer(p: Gauges) -> Script:
 
 
 TOP_CONSUMER = Template(
-    "plant-top-consumer", "counter", "plant", (2, 5, 7, 8), Gauges, _draw_top_consumer, _solve_top_consumer
+    "plant-top-consumer", "counter", "plant", (2, 5, 7, 8, 9), Gauges, _draw_top_consumer, _solve_top_consumer
 )
 
 
@@ -169,5 +169,5 @@ def _solve_running_power(p: Load) -> Script:
 
 
 RUNNING_POWER = Template(
-    "plant-running-power", "counter", "plant", (1, 2, 4, 5, 7, 8), Load, _draw_running_power, _solve_running_power
+    "plant-running-power", "counter", "plant", (1, 2, 4, 5, 7, 8, 9), Load, _draw_running_power, _solve_running_power
 )

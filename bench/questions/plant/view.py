@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pandas as pd
 
 from bench.questions.answers import utc
@@ -133,9 +134,13 @@ def around(
 
 def runs(sensor: Sensor, readings: Readings, inside: "pd.Series[bool]", breaks: "pd.Series[bool]") -> list[Run]:
     """The runs of readings that are `inside`. A new run begins wherever `breaks` is true."""
-    rows = pd.DataFrame({"time": readings.index, "value": readings.array, "run": breaks.cumsum().array})
-    found = rows[inside.to_numpy()].groupby("run").agg(a=("time", "min"), b=("time", "max"), peak=("value", "max"))
-    return [Run(sensor, utc(first), utc(last), peak) for first, last, peak in found.itertuples(index=False)]
+    positions, values = np.flatnonzero(inside), readings.to_numpy()
+    labels = breaks.to_numpy().cumsum()[positions]
+    return [
+        Run(sensor, utc(readings.index[run[0]]), utc(readings.index[run[-1]]), values[run].max())
+        for run in np.split(positions, np.flatnonzero(np.diff(labels)) + 1)
+        if len(run)
+    ]
 
 
 def gaps(sensor: Sensor, readings: Readings) -> list[Run]:

@@ -58,7 +58,7 @@ def solve_fuel_burnt(p: TruckPeriod) -> Script:
 
 
 FUEL_BURNT = Template(
-    "fleet-fuel-burnt", "counter", "fleet", (1, 2, 5, 8), TruckPeriod, _draw_fuel_burnt, solve_fuel_burnt
+    "fleet-fuel-burnt", "counter", "fleet", (1, 2, 5, 8, 9), TruckPeriod, _draw_fuel_burnt, solve_fuel_burnt
 )
 
 
@@ -111,5 +111,5 @@ def _solve_economy(p: DepotOdometers) -> Script:
 
 
 ECONOMY = Template(
-    "fleet-worst-economy", "counter", "fleet", (1, 2, 4, 5, 7, 8), DepotOdometers, _draw_economy, _solve_economy
+    "fleet-worst-economy", "counter", "fleet", (1, 2, 4, 5, 7, 8, 9), DepotOdometers, _draw_economy, _solve_economy
 )

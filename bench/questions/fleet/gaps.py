@@ -34,7 +34,7 @@ def _draw_silence(world: World, rng: Rng) -> Draft[TruckPeriod]:
         question=sentences(
             rng.choice(asks),
             "Go by when messages were recorded on the truck, whatever their quality flag, and give the times of the"
-            " two messages on either side of it, to the second.",
+            " two messages on either side of it, to the second. Both must lie within those days.",
         ),
         params=TruckPeriod(truck=truck.id, start=start, end=end),
         expected=answer(interval=longest(silences(once["time"]), 60)),

@@ -55,7 +55,8 @@ def _draw_late_equipment(world: World, rng: Rng) -> Draft[Lateness]:
             f"Call a message late if the server first got it more than {minutes} minutes after it was recorded; count"
             " each message once, whatever its quality flag. Group the messages by the truck's mobile carrier, then by"
             " its firmware, then by its modem model. Which one of all these groups has the highest share of late"
-            f" messages? Give that carrier, firmware or modem as it is stored, and the share in percent {precision.words}.",
+            " messages? Give that carrier, firmware or modem as it is stored, and the share in percent"
+            f" {precision.words}.",
         ),
         params=Lateness(trucks=depot.trucks, start=start, end=end, minutes=minutes),
         expected=answer(shares[culprit], "%", entities=[culprit]),

@@ -64,8 +64,8 @@ def _draw_error_burst(world: World, rng: Rng) -> Draft[OverLimit]:
     server, percent = common.server_named(world, rng, host), rng.choice((3, 4, 5))
     start, end = common.around(rng, event, 10)
     failed, succeeded = (common.samples(world, server, series, start, end) for series in (FAILED, SUCCEEDED))
-    common.require_visible_restarts(failed, succeeded)
     rows = failed.merge(succeeded, on="time", suffixes=("", "_ok"))
+    common.require_visible_restarts(rows, rows.assign(value=rows["value_ok"]))
     rows["errors"] = growth(rows["value"])
     shares = (100 * rows["errors"] / (rows["errors"] + growth(rows["value_ok"]))).fillna(0.0)
     clear_of(percent, shares, 0.01)
@@ -74,7 +74,7 @@ def _draw_error_burst(world: World, rng: Rng) -> Draft[OverLimit]:
     burst = within(rows, *found[0], closed=True)
     span = period(rng, start, end)
     asks = [
-        f"There was a burst of errors on {server} {span}. When was it, and how many requests failed in it?",
+        f"There was a burst of errors on {server} at some point {span}. When, and how many requests failed in it?",
         f"For the post-mortem on {server}: locate the run of failing requests {span}, and count its failures.",
     ]
     return Draft(
@@ -112,5 +112,5 @@ def _solve_error_burst(p: OverLimit) -> Script:
 
 
 ERROR_BURST = Template(
-    "hosts-error-burst", "anomaly", "hosts", (1, 2, 3, 4, 5, 8), OverLimit, _draw_error_burst, _solve_error_burst
+    "hosts-error-burst", "anomaly", "hosts", (2, 3, 4, 5, 6, 8, 9), OverLimit, _draw_error_burst, _solve_error_burst
 )

@@ -108,7 +108,7 @@ def _draw_cpu_shift(world: World, rng: Rng) -> Draft[TwoDays]:
     good = [common.good(rows) for rows in days]
     first, second, precision = common.say_day(earlier), common.say_day(later), decimals(2)
     asks = [
-        f"Which service at {site} saw its mean CPU utilisation rise the most from {first} to {second}?",
+        f"Which service at {site} was furthest up in mean CPU utilisation on {second}, against {first}?",
         f"Compare {second} with {first} at {site}: which service's average CPU utilisation went up the most?",
         f"At {site}, which service had the largest gain in mean CPU utilisation on {second} over {first}?",
     ]

@@ -29,7 +29,11 @@ def _draw_failures(world: World, rng: Rng) -> Draft[Scope]:
     stored = common.all_samples(world, service, FAILED, start, end)
     rows = common.good(stored)
     common.require_visible_restarts(rows, common.samples(world, service, SUCCEEDED, start, end))
-    traps = {"reset-ignored": answer(sum(spread(own) for _, own in rows.groupby("host")["value"]))}
+    counters = rows.groupby("host")["value"]
+    traps = {
+        "reset-ignored": answer(counters.agg(spread).sum()),
+        "reset-step-dropped": answer(counters.diff().clip(lower=0).sum()),
+    }
     if len(stored) > len(rows):
         traps["bad-quality-included"] = answer(_increase(stored))
     span = period(rng, start, end)
@@ -58,7 +62,7 @@ def _solve_failures(p: Scope) -> Script:
 
 
 FAILURES = Template(
-    "hosts-failed-requests", "counter", "hosts", (1, 2, 5, 6, 8), Scope, _draw_failures, _solve_failures
+    "hosts-failed-requests", "counter", "hosts", (1, 2, 5, 8, 9), Scope, _draw_failures, _solve_failures
 )
 
 
@@ -123,5 +127,5 @@ def _solve_unplanned(p: SiteScope) -> Script:
 
 
 UNPLANNED = Template(
-    "hosts-unplanned-restarts", "counter", "hosts", (2, 3, 4, 5, 8, 9), SiteScope, _draw_unplanned, _solve_unplanned
+    "hosts-unplanned-restarts", "counter", "hosts", (2, 3, 4, 5, 8), SiteScope, _draw_unplanned, _solve_unplanned
 )

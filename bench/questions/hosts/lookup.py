@@ -5,7 +5,7 @@ from datetime import datetime
 from bench.questions.answers import answer
 from bench.questions.hosts import common
 from bench.questions.hosts.common import Scope
-from bench.questions.measures import HOUR, MINUTE, floor, last_of
+from bench.questions.measures import DAY, HOUR, MINUTE, floor, last_of
 from bench.questions.rules import require
 from bench.questions.template import Draft, Template
 from bench.questions.wording import decimals, moment, sentences
@@ -31,7 +31,7 @@ def _draw_memory(world: World, rng: Rng) -> Draft[Memory]:
     rows, look_alike = (common.samples(world, server, _MEMORY[each], start, at) for each in (kind, other))
     precision = decimals(2)
     asks = [
-        f"How much {kind} memory was the service using on {server} at {moment(at)}?",
+        f"How much {kind} memory was {server} using at {moment(at)}?",
         f"What was the {kind} memory of {server} at {moment(at)}?",
         f"Look up the {kind} memory reported by {server} as of {moment(at)}.",
     ]
@@ -73,7 +73,7 @@ def _draw_version(world: World, rng: Rng) -> Draft[Version]:
     at = floor(event.end, HOUR) + rng.integer(2, 12) * HOUR
     log = world.rows(DEPLOYS.name, None, at, site=site, service=event.subject).sort_values("time")
     require(at - log["time"].iloc[-1] > 30 * MINUTE, "a deployment is under way")
-    require(at < START + DAYS * 24 * HOUR, "the data has ended")
+    require(at < START + DAYS * DAY, "the data has ended")
     running = log.loc[log["st"] == "ok", "ver"].iloc[-1]
     asks = [
         f"Which version of {service} was running at {moment(at)}?",

@@ -90,7 +90,7 @@ def _draw_leak(world: World, rng: Rng) -> Draft[Leak]:
     since = rows[rows["time"] >= restart]
     precision = decimals(0)
     asks = [
-        f"The service on {server} leaks memory. Seen from {moment(now)}, how long until its resident memory reaches"
+        f"There is a memory leak on {server}. Seen from {moment(now)}, how long until its resident memory reaches"
         f" {limit} GiB?",
         f"Suppose it is {moment(now)}. If resident memory on {server} keeps growing as it has since the service last"
         f" restarted, how much time is left before it hits {limit} GiB?",

@@ -30,7 +30,7 @@ def scrape(rng: Rng, site: Site, host: Host) -> dict[Series, pa.Table]:
     values = {
         **_processor(own, site, host, times, load),
         **_requests(own, site, host, times, load),
-        tables.LATENCY: _latency(own, site, host, times, load) * _release_effect(rng, site, host, times),
+        tables.LATENCY: _latency(own, site, host, times, (0.7 + 0.5 * load) * _release_effect(rng, site, host, times)),
         tables.QUEUE: np.floor(np.maximum(0, 16 * load - 7 + 3 * own.noise(len(times)))),
         **_memory(own, times, restarts),
         tables.ROOT_DISK: own.uniform(12, 30) + own.uniform(0.02, 0.2) * times / DAY + 0.2 * sway(own, times, HOUR),
@@ -91,9 +91,9 @@ def _requests(rng: Rng, site: Site, host: Host, times: Ints, load: Floats) -> di
     }
 
 
-def _latency(rng: Rng, site: Site, host: Host, times: Ints, load: Floats) -> Floats:
+def _latency(rng: Rng, site: Site, host: Host, times: Ints, strain: Floats) -> Floats:
     """A slow service slows all that depend on it, and the further up the chain, the more."""
-    latency = rng.uniform(40, 70) * (0.7 + 0.5 * load) * (1 + 0.05 * rng.noise(len(times)))
+    latency = rng.uniform(40, 70) * strain * (1 + 0.05 * rng.noise(len(times)))
     for incident in site.incidents:
         if incident.kind == "cascade" and (distance := hops(host.service, incident.subject)) is not None:
             latency += incident.span.holds(times) * (500 + 220 * distance) * rng.uniforms(len(times), 0.85, 1.15)

@@ -45,8 +45,8 @@ def confine(readable: Iterable[Path], writable: Iterable[Path] = ()) -> None:
     everything = 2 ** _RIGHTS_BY_VERSION[min(version, 3)] - 1
     attributes = struct.pack("QQQ", everything, 0, _SOCKETS_AND_SIGNALS if version >= _SCOPES_SINCE else 0)
     ruleset = _syscall(_CREATE_RULESET, attributes, len(attributes), 0)
-    python = (sys.prefix, sys.base_prefix, Path(pyarrow.__file__).parents[1], Path(__file__).parent)
-    for path in (*map(Path, (*_SYSTEM, *python)), *readable):
+    python = (Path(sys.prefix), Path(sys.base_prefix), Path(pyarrow.__file__).parents[1], Path(__file__).parent)
+    for path in (*map(Path, _SYSTEM), *python, *readable):
         _allow(ruleset, path, _EXECUTE | _READ_FILE | _READ_DIR)
     for path in (Path(os.devnull), *writable):
         _allow(ruleset, path, everything)

@@ -41,17 +41,16 @@ class Worker:
 
     async def start(self) -> asyncio.subprocess.Process:
         """Returns at once; the process gets ready meanwhile."""
-        if self._process and self._process.returncode is not None:
-            await self.stop()
-        if not self._process:
-            pipe = asyncio.subprocess.PIPE
-            command = (sys.executable, "-P", "-m", self._module)
-            with anyio.CancelScope(shield=True):
-                self._process = await asyncio.create_subprocess_exec(
-                    *command, stdin=pipe, stdout=pipe, env=self._environment, start_new_session=True
-                )
-            _send(self._process, self._setup)
-        return self._process
+        if self._process and self._process.returncode is None:
+            return self._process
+        await self.stop()
+        pipe = asyncio.subprocess.PIPE
+        command = (sys.executable, "-P", "-m", self._module)
+        process = self._process = await asyncio.create_subprocess_exec(
+            *command, stdin=pipe, stdout=pipe, env=self._environment, start_new_session=True
+        )
+        _send(process, self._setup)
+        return process
 
     async def ask(self, request: object) -> Any:
         """The reply. Past a limit or when cancelled, the process is killed, and the next request gets a new one."""

@@ -26,17 +26,17 @@ median; ASOF JOIN; generate_series; window functions with IGNORE NULLS; and QUAL
 epoch(later - earlier) gives seconds. Dividing integers with / gives a fraction."""
 
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI)  # PIVOT is MULTI.
-_BLANK = r"[\s\x80-\U0010ffff]*+"
+_BLANK = r"[\s\x80-\U0010ffff]"
 _FORBIDDEN = guard.names(
     # These change or reveal the state of the whole instance.
     r"(?:enable|disable)_(?:logging|profiling)|truncate_duckdb_logs|write_log|duckdb_external_file_cache",
     r"(?:add|remove)_grammar_extension|[a-z]+_external_resource(?:_type)?|force_checkpoint|read_duckdb",
     # These take raw pointers, or run SQL that the guard has not seen.
     r"arrow_scan(?:_dumb)?|pandas_scan|python_arrow_scan|python_map_function|json_execute_serialized_sql",
-    rf'(?:query|checkpoint)(?="?{_BLANK}(?:\(|/\*|--))',
+    rf'(?:query|checkpoint)(?="?(?:{_BLANK}|--[^\r\n]*+\r?\n)*+(?:\(|/\*|--.*\r))',
 )
 # DuckDB calls `WITH a AS (COPY ... TO ...) SELECT` a SELECT. Only a bracket or a comment's end can precede that COPY.
-_NESTED_COPY = re.compile(rf"(?:[(\r\n]|\*/){_BLANK}copy\b.*\bto\b", re.IGNORECASE | re.DOTALL | re.ASCII)
+_NESTED_COPY = re.compile(rf"(?:[(\r\n]|\*/){_BLANK}*+copy\b.*\bto\b", re.IGNORECASE | re.DOTALL | re.ASCII)
 _MEMORY_SHARE = 0.8
 """DuckDB's own default share of the memory there is."""
 _BATCH_ROWS = 65_536

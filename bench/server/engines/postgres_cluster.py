@@ -1,5 +1,6 @@
 """A private PostgreSQL cluster, reached through a Unix socket and nothing else."""
 
+import hashlib
 import os
 import resource
 import shutil
@@ -41,10 +42,8 @@ def address(scratch: Path, role: str) -> str:
 
 @contextmanager
 def running(data: Path, scratch: Path, limits: Limits) -> Iterator[None]:
-    """PostgreSQL opens even the files that it only reads for writing, so a read-only cluster runs from a copy."""
     if not os.access(data, os.W_OK):
-        shutil.rmtree(scratch / data.name, ignore_errors=True)
-        data = shutil.copytree(data, scratch / data.name)
+        data = _writable_copy(data, scratch)
     data.chmod(0o700)
 
     def bind() -> None:
@@ -65,6 +64,16 @@ def running(data: Path, scratch: Path, limits: Limits) -> Iterator[None]:
             yield
         finally:
             server.send_signal(signal.SIGINT)
+
+
+def _writable_copy(data: Path, scratch: Path) -> Path:
+    """PostgreSQL opens for writing even the files that it only reads. `serve` reuses the copy that `check` made."""
+    identity = hashlib.sha256((data / "global" / "pg_control").read_bytes()).hexdigest()[:12]
+    copy, partial = scratch / f"cluster-{identity}", scratch / "cluster-partial"
+    if not copy.exists():
+        shutil.rmtree(partial, ignore_errors=True)
+        shutil.copytree(data, partial).rename(copy)
+    return copy
 
 
 def _answers(server: subprocess.Popen[bytes], conninfo: str) -> bool:

@@ -42,11 +42,11 @@ class Session:
         self._connection = self._connect()
 
     def execute(self, sql: str, max_rows: int) -> Result:
-        is_query = guard.require_reading(sql)
+        guard.require_reading(sql)
         guard.forbid(sql, _FORBIDDEN)
         self._begin()
         try:
-            if is_query and self._others_tables:
+            if self._others_tables:
                 self._refuse_others_tables(sql)
             yield from self._stream(sql, max_rows)
         except psycopg.errors.OutOfMemory:

@@ -1,14 +1,17 @@
 """Timelake: day chunks sorted by series, compacted, with descriptions and units in table properties."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
+from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,7 +20,8 @@ import timelake
 from bench.server import guard
 from bench.server.catalog import Catalog, Table, parquet_files
 from bench.server.confine import confine
-from bench.server.engines.base import Execute, Result, SqlEngine
+from bench.server.engines.base import Execute, Result, SqlEngine, StoreError
+from bench.server.frozen import digest
 
 INSTRUCTIONS = """\
 The data is in Timelake {version}, as read-only tables. Write Apache DataFusion's SQL, one statement a call. \
@@ -56,6 +60,9 @@ class Timelake(SqlEngine):
                 stored.append(pq.ParquetFile(file).read(), maintain=False)
             stored.maintain()
 
+    def unload(self) -> None:
+        self._link.unlink(missing_ok=True)
+
     def read_back(self, table: Table) -> Iterator[pa.Table]:
         lake, everything = self._open(), f'SELECT * FROM "{table.name}"'
         if not table.time_column:
@@ -82,12 +89,27 @@ class Timelake(SqlEngine):
         return INSTRUCTIONS.format(version=version("timelake"))
 
     def connect(self) -> Execute:
-        confine([self.store])
+        confine([self._location()])
         return partial(_execute, self._open())
 
     def _open(self) -> timelake.Lake:
         settings = {"datafusion.execution.target_partitions": str(self.limits.cpus)}
-        return timelake.Lake(str(self.store / "lake"), settings=settings)
+        return timelake.Lake(f"file://{self._location()}/lake", settings=settings)
+
+    def _location(self) -> Path:
+        """Timelake 0.7.0 loses its files under a path that a URL would escape, so such a store is reached by a link."""
+        if quote(str(self.store)) == str(self.store):
+            return self.store
+        with suppress(FileExistsError):
+            self._link.symlink_to(self.store)
+        if self._link.lstat().st_uid != os.getuid() or self._link.resolve() != self.store:
+            raise StoreError(f"{self._link} is in the way. Remove it, or keep the data under a path of plain letters.")
+        return self._link
+
+    @property
+    def _link(self) -> Path:
+        """A lake records absolute paths, so this must be the same in every process, whatever its TMPDIR."""
+        return Path("/tmp") / f"ts-agent-bench-{digest(self.store)[:16]}"
 
 
 def _property_keys(table: Table) -> list[str]:

@@ -43,12 +43,13 @@ Connection: TypeAlias = psycopg.Connection[Any]
 class Tenancy(Frozen):
     """Where the tables are, and who may read them. On a user's server this is all that `load` makes."""
 
+    database: str
     schema_name: str
     role: str
     password: str | None = None
 
 
-_OWN_CLUSTER = Tenancy(schema_name="public", role="reader")
+_OWN_CLUSTER = Tenancy(database="postgres", schema_name="public", role="reader")
 
 
 class TimescaleDB(SqlEngine):
@@ -144,18 +145,16 @@ class TimescaleDB(SqlEngine):
         tenancy = self._tenancy
         if not self._is_guest:
             return postgres_cluster.address(self.scratch, tenancy.role)
-        given = conninfo_to_dict(_users_dsn())
-        database = given.get("dbname") or os.environ.get("PGDATABASE") or given.get("user")
-        return make_conninfo(_users_dsn(), user=tenancy.role, password=tenancy.password, dbname=database)
+        return make_conninfo(_users_dsn(), user=tenancy.role, password=tenancy.password, dbname=tenancy.database)
 
     def _name(self, table: Table) -> Identifier:
         return Identifier(self._tenancy.schema_name, table.name)
 
     def _load_as_guest(self, source: Path, catalog: Catalog) -> None:
         name = f"ts_agent_bench_{secrets.token_hex(6)}"
-        tenancy = Tenancy(schema_name=name, role=name, password=secrets.token_urlsafe(24))
         with _connected(_users_dsn()) as owner:
             _check_users_server(owner)
+            tenancy = Tenancy(database=owner.info.dbname, schema_name=name, role=name, password=secrets.token_hex(24))
             self._guest_file.touch(mode=0o600)
             self._guest_file.write_text(tenancy.model_dump_json())  # First, so that a killed load can be undone.
         try:

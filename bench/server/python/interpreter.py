@@ -18,6 +18,11 @@ from bench.server.python.messages import Setup
 _CELL = "<call "
 
 
+class _Output(io.TextIOWrapper):
+    def close(self) -> None:
+        """Stays open, or one call's `with sys.stdout` would silence all later ones."""
+
+
 def interpret(setup: Setup, supervisor: Channel, printing: int) -> None:
     """After each cell, sends one byte: "0" if it ran to its end. The supervisor trusts nothing more from here."""
     os.setsid()
@@ -30,8 +35,7 @@ def interpret(setup: Setup, supervisor: Channel, printing: int) -> None:
         os.dup2(printing, standard)
     os.close(printing)
     # One stream for both keeps their lines in the order they were printed.
-    stream = io.TextIOWrapper(io.BufferedWriter(io.FileIO(1, "w", closefd=False)), "utf-8", "backslashreplace")
-    stream.reconfigure(line_buffering=True)
+    stream = _Output(io.BufferedWriter(io.FileIO(1, "w")), "utf-8", "backslashreplace", line_buffering=True)
     sys.stdout = sys.stderr = stream
     sys.argv = [""]
     sys.path.insert(0, "")

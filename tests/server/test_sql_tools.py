@@ -1,0 +1,136 @@
+import pytest
+
+from bench.server.protocol import FETCH, FETCH_ROWS, SCHEMA, QueryResult
+from tests.server.harness import SQL_ENGINES
+from tests.support.tiny import tiny_dataset
+
+pytestmark = pytest.mark.parametrize("engine", SQL_ENGINES)
+
+ROWS = "FROM plant_readings WHERE tag = 'M1.pressure'"
+HOUR = "INTERVAL '1 hour', time"
+PROMISED = {
+    "duckdb": {
+        "time_bucket": f"min(time_bucket({HOUR}, 'Europe/Berlin'))",
+        "arg_max": "arg_max(value, time), arg_min(value, time)",
+        "quantile_cont": "quantile_cont(value, 0.95), median(value)",
+        "epoch(": "epoch(max(time) - min(time))",
+    },
+    "timelake": {
+        "time_bucket": f"min(time_bucket({HOUR}, TIMESTAMP '2026-01-01'))",
+        "last_value": "last_value(value ORDER BY time), first_value(value ORDER BY time)",
+        "percentile_cont": "percentile_cont(value, 0.95), median(value)",
+        "time_weighted_mean": "time_weighted_mean(time, value)",
+        "m4": "m4(time, value)",
+        "extract(": "extract(epoch FROM max(time) - min(time))",
+    },
+    "timescaledb": {
+        "time_bucket": f"min(time_bucket({HOUR}, 'Europe/Berlin'))",
+        "last(": "last(value, time), first(value, time)",
+        "percentile_cont": "percentile_cont(0.95) WITHIN GROUP (ORDER BY value)",
+        "extract(": "extract(epoch FROM max(time) - min(time))",
+    },
+}
+
+
+def test_the_instructions_tell_the_truth(served, engine):
+    for mention, expressions in PROMISED[engine].items():
+        assert mention in served.instructions
+        assert len(served.sql(f"SELECT {expressions} {ROWS} AND time < '2026-01-02'").splitlines()) == 2
+    assert served.sql("SELECT 7 / 2 AS n") == ("n\n3.5" if "gives a fraction" in served.instructions else "n\n3")
+    assert "gapfill" not in served.instructions
+    assert 500 < len(served.instructions) < 650
+
+
+def test_three_tools_are_listed_and_refuse_unknown_arguments(served):
+    assert list(served.tools) == ["list_tables", "describe_table", "run_sql"]
+    assert all(tool.input_schema["additionalProperties"] is False for tool in served.tools.values())
+    assert "limit" in served.error("run_sql", sql="SELECT 1", limit=5)
+    assert "sql" in served.error("run_sql", sql=5)
+    assert "Unknown tool" in served.error("drop_table")
+    assert "does not exist" in served.error("describe_table", table="nope")
+
+
+def test_descriptions_and_units_are_shown(served):
+    assert "fleet_readings,96,Truck telemetry" in served.ok("list_tables")
+    described = served.ok("describe_table", table="fleet_readings")
+    assert ",Speed over ground [unit: km/h]\n" in described
+    schema = served.ok(SCHEMA)
+    assert described in schema
+    assert all(f"Table {table.name}\n" in schema for table in tiny_dataset().catalog.tables)
+
+
+def test_every_engine_words_rows_alike(served):
+    query = "SELECT *, time - time + INTERVAL '90 minutes' AS span FROM fleet_readings WHERE velocity IS NULL"
+    assert served.sql(f"{query} ORDER BY time, truck LIMIT 1") == (
+        "time,truck,velocity,fuel,moving,span\n2026-01-01T09:00:00Z,truck_1,NULL,286.5,true,5400 seconds"
+    )
+    assert served.sql("SELECT tag, value FROM plant_readings WHERE value < 0") == "tag,value"
+    assert served.sql("SELECT CAST('NaN' AS double precision) AS a, 'x' || chr(233) AS b") == "a,b\nNaN,xé"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select '100%; %s $1 --' as n;",
+        "-- the latest copy, to be read\n/* a query */ SELECT '100%; %s $1 --' AS n; -- done",
+        "\r\n( SELECT '100%; %s $1 --' AS n )",
+        "WITH query AS (SELECT '100%; %s $1 --' AS copy) SELECT copy AS n FROM query -- to do",
+    ],
+)
+def test_harmless_spellings_pass(served, sql):
+    assert served.sql(sql) == "n\n100%; %s $1 --"
+
+
+@pytest.mark.parametrize("ending", ["", ";", "; -- newest first", " LIMIT 1000"])
+def test_the_row_cap_keeps_the_order_and_is_stated(served, ending):
+    *rows, _, note = served.sql(f"SELECT value FROM plant_readings ORDER BY value DESC{ending}").splitlines()[1:]
+    assert list(map(float, rows)) == sorted(tiny_dataset().read("plant_readings")["value"], reverse=True)[:200]
+    assert note.startswith("[cut")
+
+
+def test_exactly_a_full_reply_is_not_called_cut(served):
+    assert len(served.sql("SELECT value FROM plant_readings LIMIT 200").splitlines()) == 201
+
+
+def test_a_billion_rows_and_a_huge_cell_are_cut(served):
+    product = "SELECT a.value FROM plant_readings a, plant_readings b, plant_readings c"
+    for query in (product, "SELECT repeat('x', 20000000) AS big"):
+        reply = served.sql(query)
+        assert len(reply) <= 16_000
+        assert reply.splitlines()[-1].startswith("[cut")
+
+
+def test_errors_are_the_engines_own(served, engine):
+    unknown, syntax = {
+        "duckdb": ("Binder Error: Referenced column", "Parser Error: syntax error"),
+        "timelake": (
+            "Schema error: No field named nope",
+            'SQL error: ParserError("Expected: an expression, found: EOF',
+        ),
+        "timescaledb": ('column "nope" does not exist', "syntax error at end of input"),
+    }[engine]
+    for sql, start in (("SELECT nope FROM plant_tags", unknown), ("SELECT 1 +", syntax)):
+        message = served.sql_error(sql)
+        assert message.startswith(start)
+        assert "LIMIT" not in message
+
+
+def test_plans_and_catalogues_can_be_read_and_show_no_host_path(served, engine):
+    assert str(served.store.path)[1:] not in served.sql(f"EXPLAIN SELECT * {ROWS}")
+    assert "plant_tags" in served.sql("SELECT * FROM information_schema.tables WHERE table_name = 'plant_tags'")
+    if engine != "timescaledb":
+        assert "machine" in served.sql("DESCRIBE plant_tags")
+    if engine == "duckdb":
+        assert served.sql("PIVOT (SELECT machine FROM plant_tags) ON machine USING count(*)") == "M1,M2\n2,1"
+
+
+def test_fetch_gives_whole_values_and_says_when_there_were_more(served):
+    def fetch(sql):
+        return QueryResult.model_validate_json(served.ok(FETCH, sql=sql))
+
+    result = fetch(f"SELECT min(time), sum(quality), min(value) / 7, CAST('NaN' AS double precision), NULL {ROWS}")
+    assert result.rows == (("2026-01-01T00:00:00Z", 432 * 192, 6 / 7, "NaN", None),)
+    many = fetch("SELECT a.value FROM plant_readings a, plant_readings b")
+    assert (len(many.rows), many.cut) == (FETCH_ROWS, True)
+    assert fetch("SELECT repeat('x', 2000000)").cut
+    assert "read-only" in fetch("DROP TABLE plant_tags").error

@@ -19,7 +19,8 @@ from bench.solving.script import Script
 
 SPEED_WINDOW = 2 * HOUR
 _SPEED_PRECISION = decimals(1)
-_LONGEST_HOLD = 600
+_LONGEST_HOLD = 600.0
+"""Seconds. A float, since Timelake 0.7.0 can garble the sum of a CASE whose branches mix integers and floats."""
 
 
 def mean_speed_question(rng: Rng, truck: Truck, start: datetime) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bench.agent.submission import submit_tool
+from bench.agent.submission import SUBMIT_TOOLS
 from bench.agent.transcript import Turn
 from bench.errors import InputError
 from bench.progress import progress
@@ -41,7 +41,7 @@ def trajectory(run: RunFolder, episode: Episode) -> Json:
     agent, arm = manifest.agent, manifest.started(measures.variant)
     tools = [
         *(arm.info.tools if arm and manifest.mode == "agent" else ()),
-        submit_tool(run.tasks[measures.task_id].form),
+        SUBMIT_TOOLS[run.tasks[measures.task_id].form],
     ]
     steps = [
         *([{"source": "system", "message": arm.system_prompt}] if arm else []),

@@ -35,6 +35,8 @@ class Table:
     caption: str = ""
     text_columns: int = 1
     """How many columns, from the left, hold words rather than figures."""
+    arms: Sequence[int] = ()
+    """For each row, the position in `Report.arms` whose episodes it may link to."""
 
 
 def rates(arms: Sequence[ArmSummary]) -> dict[str, list[Estimate | None]]:
@@ -96,14 +98,14 @@ def rates_table(agent: str, arms: Sequence[ArmSummary]) -> Table:
     return Table(f"Other rates: {agent}", ["Arm", *columns], rows, " ".join(meanings))
 
 
-def dialect_table(agent: str, arms: Sequence[ArmSummary]) -> Table:
+def dialect_table(report: Report, agent: str) -> Table:
+    arms = {position: arm for position, arm in enumerate(report.arms) if arm.agent == agent and arm.executed}
     rows = [
         [arm.engine or "", arm.label, *(wording.with_bounds(r, wording.percent) for r in (arm.accuracy, arm.executed))]
-        for arm in arms
-        if arm.executed
+        for arm in arms.values()
     ]
     headers = ["Dialect", "Arm", "Execution accuracy", "Successful execution rate"]
-    return Table(f"By dialect: {agent}", headers, rows, text_columns=2)
+    return Table(f"By dialect: {agent}", headers, rows, text_columns=2, arms=list(arms))
 
 
 def breakdown_table(report: Report, breakdown: Breakdown, agent: str) -> Table:
@@ -188,7 +190,8 @@ def judging_tables(report: Report) -> Iterator[Table]:
             f"Its cost, which no other total includes: {wording.cost(judging.usd, judging.usd_at_most)}."
         )
         headers = ["Agent", "Arm", "Episodes judged", "Rubric score (95% interval)"]
-        yield Table(f"Explanations, as judged by {judging.model}", headers, rows, caption, text_columns=2)
+        title = f"Explanations, as judged by {judging.model}"
+        yield Table(title, headers, rows, caption, text_columns=2, arms=[each.arm for each in judging.arms])
 
 
 def published_table(report: Report) -> Table:

@@ -42,7 +42,7 @@ def _tables(report: Report, *, everything: bool) -> Iterator[Table]:
         queries = any(arm.executed for arm in arms)
         yield tables.arms_table(agent, arms, intervals=everything)
         yield tables.rates_table(agent, arms)
-        yield tables.dialect_table(agent, arms)
+        yield tables.dialect_table(report, agent)
         for breakdown in report.breakdowns:
             if everything or breakdown.by in (("family", "tier", "intent") if queries else ("family",)):
                 yield tables.breakdown_table(report, breakdown, agent)

@@ -43,7 +43,10 @@ def build_payload(pool: Pool, plots: Plots) -> Payload:
         packed.append(_pack(_episode_details(episode, grades)))
     index = {
         "arms": [{"label": entry.variant.label, "agent": entry.agent} for entry in pool.entries],
-        "tasks": [{"id": task.id, "question": task.question, "groups": groups_of(task)} for task in tasks],
+        "tasks": [
+            {"id": task.id, "template": task.template, "question": task.question, "groups": groups_of(task)}
+            for task in tasks
+        ],
         "episodes": rows,
     }
     return Payload(index, {"tasks": [_pack(_task_details(task, plots)) for task in tasks], "episodes": packed})
@@ -65,7 +68,6 @@ def _episodes(pool: Pool) -> Iterator[tuple[Entry, Episode, list[dict[str, Any]]
 def _task_details(task: Task, plots: Plots) -> dict[str, Any]:
     check = task.check
     return {
-        "template": task.template,
         "expected": task.expected,
         "tolerance": check.tolerance if isinstance(check, TypedCheck) else 0,
         "slack": check.slack_seconds if isinstance(check, TypedCheck) else 0,

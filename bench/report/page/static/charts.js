@@ -71,9 +71,13 @@ function costChart({ axis, points }, width, height) {
     const down = `M${x(cost.value)} ${y(accuracy.low ?? accuracy.value)}V${y(accuracy.high ?? accuracy.value)}`;
     return svg("path", { class: "interval", d: across + down });
   });
-  const marks = points.toSorted((a, b) => b.x.value - a.x.value).map((point) => {
+  const dearestFirst = points.toSorted((a, b) => b.x.value - a.x.value);
+  const marks = dearestFirst.map((point) => {
     const [cx, cy] = [x(point.x.value), y(point.y.value)];
-    const label = placeLabel(cx, cy, point.label.length * LETTER_WIDTH, plot, taken);
+    // Arms that tie, as a script's do, lie on one line. Their labels step away from it, so that no leaders cross.
+    const tied = dearestFirst.filter((other) => other.y.value === point.y.value);
+    const step = tied.length > 1 ? 18 * (1 + tied.indexOf(point)) * (cy < height / 2 ? 1 : -1) : 0;
+    const label = placeLabel(cx, cy + step, point.label.length * LETTER_WIDTH, plot, taken);
     const [edge, anchor] = label.left > cx ? [cx + 9, "start"] : [cx - 9, "end"];
     return svg(
       "a",
@@ -81,7 +85,7 @@ function costChart({ axis, points }, width, height) {
       svg("title", {}, `${point.label}: ${number(100 * point.y.value, 3)}% at ${number(point.x.value, 3)}`),
       label.y !== cy && svg("path", { class: "leader", fill: "none", d: `M${cx} ${cy}V${label.y}H${edge}` }),
       svg("circle", { class: "point", cx, cy, r: 5.5 }),
-      svg("text", { x: edge, y: label.y + 4, "text-anchor": anchor }, point.label),
+      svg("text", { class: "label", x: edge, y: label.y + 4, "text-anchor": anchor }, point.label),
     );
   });
   return svg(
@@ -97,7 +101,7 @@ function costChart({ axis, points }, width, height) {
 
 /** A series, above one lane of time spans for the truth and one for each submitted answer. */
 function seriesChart(series, lanes, width) {
-  const LANE = 28;
+  const LANE = 21;
   const values = series.stretches.flat().map(([, value]) => value);
   const ys = values.length ? ticks(Math.min(...values), Math.max(...values), 4) : [];
   const left = 14 + LETTER_WIDTH * Math.max(5, ...ys.map((value) => number(value).length));
@@ -109,12 +113,12 @@ function seriesChart(series, lanes, width) {
     svg("rect", { class: kind, x: within(start) - 1, width: Math.max(within(end) - within(start), 0) + 2, y: top, height });
   const line = series.stretches.map((stretch) => `M${stretch.map(([t, v]) => `${x(t)} ${y(v)}`).join("L")}h0`);
   const drawLane = ({ name, kind, spans }, position) => {
-    const top = plot.bottom + 38 + position * LANE;
+    const top = plot.bottom + 26 + position * LANE;
     const beyond = spans.some(([start, end]) => start < series.start || end > series.end);
     return [
-      svg("text", { x: plot.left, y: top }, name, beyond && " (reaches outside the plot)"),
-      svg("line", { class: "grid", x1: plot.left, x2: plot.right, y1: top + 8, y2: top + 8 }),
-      spans.map((span) => bar(span, kind, top + 4, 9)),
+      bar([series.start, series.end], "lane", top, LANE - 3),
+      spans.map((span) => bar(span, kind, top, LANE - 3)),
+      svg("text", { class: "label", x: plot.left + 5, y: top + 13 }, name, beyond && " (reaches outside the plot)"),
     ];
   };
   return svg(

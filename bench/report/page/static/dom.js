@@ -28,7 +28,8 @@ const agentNames = () => [...new Set(index.arms.map((arm) => arm.agent))].join("
 
 index.tasks.forEach((task, position) => {
   const groups = Object.entries(task.groups).flatMap(([by, names]) => names.map((name) => `${by}: ${name}`));
-  Object.assign(task, { position, groups, episodes: [] });
+  const about = Object.entries(task.groups).filter(([, names]) => names.length).map(([by, names]) => `${by}: ${names.join(", ")}`);
+  Object.assign(task, { position, groups, about: about.join(" · "), episodes: [] });
 });
 index.episodes.forEach(([task, arm, repeat, correct, failure], position) => {
   const result = correct === null ? "infra" : correct ? "correct" : "wrong";

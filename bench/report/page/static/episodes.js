@@ -4,7 +4,7 @@ const PAGE = 100;
 const RESULTS = { correct: "correct", wrong: "wrong", infra: "infrastructure error" };
 const MARKS = { correct: "✓", wrong: "✗", infra: "!" };
 
-const episodesView = document.getElementById("episodes");
+const episodesView = document.getElementById("episodes-view");
 const filters = episodesView.querySelector("form");
 const moreButton = episodesView.querySelector(".more button");
 let listed;
@@ -18,7 +18,7 @@ function matches(query) {
   const [group, result] = [query.get("group"), query.get("result")];
   const words = (query.get("words") ?? "").toLowerCase().split(/\s+/);
   return index.tasks.flatMap((task) => {
-    const text = `${task.id} ${task.question}`.toLowerCase();
+    const text = `${task.id} ${task.template} ${task.question}`.toLowerCase();
     if ((group && !task.groups.includes(group)) || !words.every((word) => text.includes(word))) return [];
     const inArms = task.episodes.filter((episode) => !arms.length || arms.includes(episode.arm));
     const mixed = ["correct", "wrong"].every((each) => inArms.some((episode) => episode.result === each));
@@ -75,7 +75,7 @@ function taskRow(query, match) {
     const episodes = match.task.episodes.filter((episode) => episode.arm === arm).sort((a, b) => a.repeat - b.repeat);
     return html("td", { class: chosen.includes(arm) && "chosen" }, episodes.map(mark));
   };
-  const link = html("a", { href: taskAddress(query, match) }, match.task.id);
+  const link = html("a", { href: taskAddress(query, match) }, match.task.template, " ", html("span", { class: "agent" }, match.task.id));
   return html("tr", {}, html("th", { scope: "row" }, link, html("small", {}, match.task.question)), index.arms.map(cell));
 }
 

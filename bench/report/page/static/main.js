@@ -7,7 +7,7 @@ async function route() {
   const hash = location.hash;
   const [name, search] = hash.slice(1).split("?");
   const current = VIEWS.includes(name) ? name : "overview";
-  const view = document.getElementById(current);
+  const view = document.getElementById(`${current}-view`);
   const query = new URLSearchParams(search);
   if (current === "episodes") showEpisodes(query);
   if (current === "task") {
@@ -15,12 +15,12 @@ async function route() {
     if (hash !== location.hash) return;
     view.replaceChildren(...page);
   }
-  for (const each of VIEWS) document.getElementById(each).hidden = each !== current;
+  for (const each of VIEWS) document.getElementById(`${each}-view`).hidden = each !== current;
   for (const link of document.querySelectorAll("header a")) {
     link.ariaCurrent = (link.hash.slice(1) || "overview") === current ? "page" : null;
   }
   // A reader who comes back goes on from the link that they left by.
-  const left = lastFocus[current];
+  const left = lastFocus[view.id];
   if (left?.isConnected) {
     left.focus({ preventScroll: true });
     left.scrollIntoView({ block: "center" });

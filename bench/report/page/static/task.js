@@ -132,7 +132,7 @@ async function taskPage(query) {
     ...shown.map(async (episode) => ({ ...episode, ...(await unpack("episodes", episode.position)) })),
   ]);
   return [
-    html("h1", { tabindex: -1 }, task.id, " ", html("span", { class: "agent" }, task.groups.join(" · "))),
+    html("h1", { tabindex: -1 }, task.template, " ", html("span", { class: "agent" }, task.id), html("small", {}, task.about)),
     taskLinks(query, task, repeat),
     html("p", { class: "question" }, task.question),
     answersCard(about, episodes),

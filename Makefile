@@ -45,3 +45,4 @@ LOCK = $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-vers
 lock: setup
 	$(LOCK) pyproject.toml --extra dev -o requirements-dev.txt
 	$(LOCK) pyproject.toml -c requirements-dev.txt -o requirements.txt
+	$(LOCK) scripts/speed/requirements.in -o scripts/speed/requirements.txt

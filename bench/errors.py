@@ -11,3 +11,8 @@ class InputError(BenchError):
     """A flag, setting or file of the user's is wrong."""
 
     exit_code = 2
+
+
+def first_cause(error: BaseException) -> BaseException:
+    """The error itself, or the first inside it: task groups wrap whatever is raised in them."""
+    return first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

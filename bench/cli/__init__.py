@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bench import __version__
-from bench.errors import BenchError
+from bench.errors import BenchError, first_cause
 
 COMMANDS = {
     "run": "Run an agent on a suite in one or more arms.",
@@ -27,7 +27,24 @@ COMMANDS = {
 """Each is `command` in the module of its name."""
 
 
-class _Commands(click.Group):
+class ExplainingGroup(click.Group):
+    """Turns a failure that the user can act on into a message and an exit code."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
+            cause = first_cause(error)
+            if isinstance(cause, KeyboardInterrupt):
+                click.echo("Interrupted.", err=True)
+                ctx.exit(130)
+            if isinstance(cause, BenchError | OSError) and not isinstance(cause, BrokenPipeError):
+                click.echo(f"Error: {cause}", err=True)
+                ctx.exit(getattr(cause, "exit_code", 1))
+            raise
+
+
+class _Commands(ExplainingGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -40,21 +57,6 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
-            cause: BaseException = error
-            while isinstance(cause, BaseExceptionGroup):  # Task groups wrap whatever is raised inside them.
-                cause = cause.exceptions[0]
-            if isinstance(cause, KeyboardInterrupt):
-                click.echo("Interrupted.", err=True)
-                ctx.exit(130)
-            if isinstance(cause, BenchError | OSError) and not isinstance(cause, BrokenPipeError):
-                click.echo(f"Error: {cause}", err=True)
-                ctx.exit(getattr(cause, "exit_code", 1))
-            raise
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

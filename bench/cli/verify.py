@@ -7,6 +7,7 @@ import click
 
 from bench.cli import options
 from bench.errors import BenchError
+from bench.report.wording import printable
 from bench.runs.folder import RunFolder
 from bench.runs.verify import find_problems
 from bench.settings import Settings, load_settings
@@ -40,13 +41,13 @@ def command(runs: tuple[Path, ...], replay: bool, arm_files: tuple[str, ...], **
             replayed, problems = _replay(run, suites[spec], settings, arm_files)
             checked += f", and {replayed}"
         for problem in problems[:_SHOWN]:
-            click.echo(_printable(f"{run.path}: {problem}"))
+            click.echo(printable(f"{run.path}: {problem}"))
         if len(problems) > _SHOWN:
             click.echo(f"{run.path}: and {len(problems) - _SHOWN:,} more problems")
         if problems:
             failed.append(str(run.path))
         else:
-            click.echo(_printable(f"{run.path}: verified. {checked}."))
+            click.echo(printable(f"{run.path}: verified. {checked}."))
     if failed:
         raise BenchError(f"Verification failed: {', '.join(failed)}.")
 
@@ -58,8 +59,3 @@ def _replay(run: RunFolder, suite: Suite, settings: Settings, arm_files: tuple[s
     replay = Replay(run, suite, settings, arm_files)
     run_until_signalled(replay.check)
     return replay.summary, sorted(replay.problems)
-
-
-def _printable(line: str) -> str:
-    """A run folder's text must not drive the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)

@@ -12,7 +12,7 @@ from bench.agent.transcript import Mode
 from bench.arms.definitions import MAIN_ARMS, Arm, resolve_arm, variant_of
 from bench.arms.launch import Unavailable, choose_runtime
 from bench.arms.lease import take_lease
-from bench.errors import BenchError, InputError
+from bench.errors import BenchError, InputError, first_cause
 from bench.progress import say
 from bench.runs.budget import require_price
 from bench.runs.plan import WHOLE, new_manifest
@@ -131,10 +131,7 @@ def run_until_signalled(work: Callable[[], Awaitable[None]]) -> None:
     try:
         anyio.run(main)
     except BaseExceptionGroup as group:
-        cause: BaseException = group
-        while isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]
         if not signalled:
-            raise cause from None
+            raise first_cause(group) from None
     if signalled:
         raise KeyboardInterrupt

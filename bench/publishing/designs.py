@@ -1,0 +1,63 @@
+"""Which runs are published."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.arms.base import Variant
+from bench.arms.definitions import ARMS
+from bench.errors import BenchError
+from bench.runs.experiment import Experiment, choose_entries
+from bench.runs.folder import RunFolder
+from bench.runs.scheduler import Entry
+from bench.settings import Settings
+from bench.suites.loading import load_suite
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    suite: str
+    agent: str
+    variants: tuple[Variant, ...]
+
+    def plan(self, settings: Settings) -> Experiment:
+        settings = settings.model_copy(update={"suite": self.suite, "agent": self.agent, "seed": None})
+        entries = entries_for(self.variants, settings)
+        suite = load_suite(settings)
+        return Experiment.plan(settings, suite, suite.tasks, entries)
+
+
+def entries_for(variants: Sequence[Variant], settings: Settings) -> list[Entry]:
+    if strangers := [variant.arm for variant in variants if variant.arm not in ARMS]:
+        raise BenchError(f"Only the kit's own arms can be run again from a manifest, and {strangers[0]} is not one.")
+    return [entry for variant in variants for entry in choose_entries([variant.arm], [variant.without], settings)]
+
+
+def run_whole(experiment: Experiment, out: Path) -> RunFolder:
+    stop_reason = experiment.run(out)
+    run = RunFolder(out)
+    totals = run.totals()
+    if totals.finished < totals.planned:
+        why = stop_reason or f"{totals.infra_errors:,} met an infrastructure error"
+        raise BenchError(
+            f"{out}: {totals.finished:,} of {totals.planned:,} episodes finished: {why}. Run this again to resume."
+        )
+    return run
+
+
+def _ablations(arm: str) -> tuple[Variant, ...]:
+    return tuple(Variant(arm=arm, without=(feature,)) for feature in ARMS[arm].switches)
+
+
+GRID_AND_ABLATIONS = (*(Variant(arm=arm) for arm in ARMS), *_ablations("timelake-mcp"))
+EVERY_SWITCH = tuple(variant for arm in ARMS for variant in (Variant(arm=arm), *_ablations(arm)))
+
+SCRIPTED = (
+    Design("standard-reference", "standard", "reference", GRID_AND_ABLATIONS),
+    *(
+        Design(f"standard-{agent}", "standard", agent, (Variant(arm="duckdb"),))
+        for agent in ("naive", "refuse", "guess")
+    ),
+    Design("coverage-reference", "coverage", "reference", EVERY_SWITCH),
+)

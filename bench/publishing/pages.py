@@ -1,0 +1,82 @@
+"""The tables that the README and `results/README.md` hold between two markers. They show no times."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from tabulate import tabulate
+
+from bench.errors import BenchError
+from bench.publishing.staging import RESULTS
+from bench.report import wording
+from bench.report.records import ArmSummary, Report
+from bench.report.summary import summarize
+from bench.report.text import escape_markdown
+from bench.runs.folder import RunFolder
+
+README = Path("README.md")
+DETAILS = RESULTS / "README.md"
+HEADLINE_SUITE = "standard"
+
+_BLOCK = re.compile(r"(?<=<!-- results:start -->\n).*?(?=<!-- results:end -->)", re.DOTALL)
+
+
+def pages(runs: Sequence[RunFolder]) -> dict[Path, str]:
+    """Each page's whole text, with its tables made afresh from these runs."""
+    ordered = sorted(
+        runs, key=lambda run: (run.manifest.suite.name != HEADLINE_SUITE, run.manifest.suite_fingerprint, _rank(run))
+    )
+    reports = [summarize(list(same)) for _, same in groupby(ordered, lambda run: run.manifest.suite_fingerprint)]
+    headline = [_section(report, ablations=False) for report in reports if report.suite == HEADLINE_SUITE]
+    return {
+        README: _filled(README, headline),
+        DETAILS: _filled(DETAILS, [_section(each, ablations=True) for each in reports]),
+    }
+
+
+def _rank(run: RunFolder) -> tuple[bool, bool, str]:
+    agent = run.manifest.agent
+    return agent.kind == "scripted", agent.name != "reference", agent.label
+
+
+def _filled(page: Path, sections: Sequence[str]) -> str:
+    text, found = _BLOCK.subn(lambda _: "\n\n".join(sections) + "\n", page.read_text(encoding="utf-8"))
+    if found != 1:
+        raise BenchError(f"{page} needs one pair of the markers <!-- results:start --> and <!-- results:end -->.")
+    return text
+
+
+def _section(report: Report, *, ablations: bool) -> str:
+    modelled = any(arm.tokens for arm in report.arms)
+    headers = [
+        "Agent",
+        "Arm",
+        "Correct",
+        "Accuracy (95% interval)",
+        "Tool calls",
+        "Bytes",
+        *["Tokens", "USD"] * modelled,
+    ]
+    rows = [_row(arm)[: len(headers)] for arm in report.arms if ablations or not arm.without]
+    alignment = ["left"] * 2 + ["right"] * (len(headers) - 2)
+    heading = (
+        f"`{report.suite}`, seed {report.seed}: {report.tasks} tasks from {report.templates} templates. "
+        "Costs are means for one episode."
+    )
+    table = tabulate(rows, headers, tablefmt="pipe", colalign=alignment, disable_numparse=True)
+    return "\n\n".join([*[escape_markdown(report.answer)] * modelled, heading, table])
+
+
+def _row(arm: ArmSummary) -> list[str]:
+    cells = [
+        arm.agent,
+        f"{arm.label} ({arm.edition} edition)" if arm.edition else arm.label,
+        f"{arm.correct} of {arm.scored}",
+        wording.with_bounds(arm.accuracy, wording.percent),
+        wording.value(arm.tool_calls, wording.number),
+        wording.value(arm.bytes_returned, wording.number),
+        wording.value(arm.tokens, wording.number),
+        wording.cost(arm.usd and arm.usd.value, arm.usd_at_most and arm.usd_at_most.value),
+    ]
+    return [escape_markdown(cell) for cell in cells]

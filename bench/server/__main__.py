@@ -7,11 +7,24 @@ import sys
 from pathlib import Path
 from typing import get_args
 
+import anyio
+
 from bench.server import engines
 from bench.server.confine import DUMPABLE, prctl
 from bench.server.engines.base import StoreError
 from bench.server.protocol import FEATURES, EngineName, Limits, Toolset
 from bench.server.toolkit import ToolOptions
+
+
+class DirectOutput(anyio.AsyncFile[str]):
+    """MCP's own output hands each write and each flush to a thread, which costs more than a small query."""
+
+    async def write(self, text: str) -> int:  # type: ignore[override]
+        sys.stdout.buffer.write(text.encode())
+        return len(text)
+
+    async def flush(self) -> None:
+        sys.stdout.buffer.flush()
 
 
 def parse() -> argparse.Namespace:
@@ -51,7 +64,7 @@ async def serve(arguments: argparse.Namespace) -> None:
         open_app(
             arguments.engine, arguments.store, arguments.toolset, options, arguments.scratch, arguments.sweep
         ) as app,
-        stdio_server() as (reading, writing),
+        stdio_server(stdout=DirectOutput(sys.stdout)) as (reading, writing),
     ):
         gc.freeze()
         await app.run(reading, writing, app.create_initialization_options())

@@ -1,5 +1,7 @@
 """An arm's MCP server."""
 
+import os
+import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,6 +14,7 @@ from pydantic import ValidationError
 
 from bench.server.database import open_database
 from bench.server.engines import open_engine
+from bench.server.engines.base import StoreError
 from bench.server.formatting import cut_text
 from bench.server.generic import driver_tools, generic_tools
 from bench.server.protocol import EPISODE_META, EngineName, Toolset
@@ -57,6 +60,10 @@ def make_app(instructions: str, listed: Sequence[Tool], hidden: Sequence[Tool], 
             text, failed = await _run(tools[call.name], call.arguments or {}), False
         except ToolFailure as failure:
             text, failed = cut_text(str(failure), options), True
+        except StoreError as error:
+            # An error reply would count against the agent. A server that is gone is restarted, and the episode retried.
+            print(f"Error: {error}", file=sys.stderr, flush=True)
+            os._exit(1)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     return Server("ts-agent-bench", instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool)

@@ -26,10 +26,10 @@ class PooledDatabase:
     async def query(self, sql: str, max_rows: int) -> Rows:
         worker = await self._idle.get()
         try:
-            reply: Rows | QueryFailure = await worker.ask((sql, max_rows))
+            reply: Rows | QueryFailure | StoreError = await worker.ask((sql, max_rows))
         finally:
             self._idle.put_nowait(worker)
-        if isinstance(reply, QueryFailure):
+        if isinstance(reply, Exception):
             raise reply
         return reply
 

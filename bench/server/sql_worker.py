@@ -11,7 +11,7 @@ from decimal import Decimal
 from itertools import islice
 
 from bench.server.engines import engine_class
-from bench.server.engines.base import Execute, SqlEngine
+from bench.server.engines.base import Execute, SqlEngine, StoreError
 from bench.server.formatting import format_value
 from bench.server.processes import MEGABYTE, Channel, be_first_to_go, over_memory
 from bench.server.toolkit import QueryFailure, Rows
@@ -27,11 +27,13 @@ class Runner:
         self._limits, self._execute = engine.limits, execute
         self._store = str(engine.store).lstrip("/")
 
-    def run(self, sql: str, max_rows: int) -> Rows | QueryFailure:
+    def run(self, sql: str, max_rows: int) -> Rows | QueryFailure | StoreError:
         try:
             return self._rows(sql, max_rows)
         except MemoryError:
             return QueryFailure(over_memory(self._limits))
+        except StoreError as error:
+            return error
         except Exception as error:
             return QueryFailure(self._text(str(error) or type(error).__name__))
 

@@ -22,7 +22,7 @@ def container():
         "timescaledb", BOOTSTRAPPED_BASE if settings.base_image == "bootstrap" else settings.base_image
     )
     with take_lease(settings.cache_dir) as lease, connect() as client:
-        Builder(client, lease, settings.cache_dir).ensure(layer)
+        Builder(client, lease).ensure(layer)
         # `cat` ends, and the container with it, when this process does.
         name = f"ts-agent-bench-test-{lease.folder.name}"
         options = ["--rm", "--init", "--interactive", "--network=none", "--cap-drop=ALL", f"--name={name}"]

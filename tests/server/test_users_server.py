@@ -1,7 +1,9 @@
 """`BENCH_TIMESCALEDB_DSN`, against a server that these tests start inside their own container."""
 
 import pytest
+from mcp.shared.exceptions import ConnectionClosedError
 
+from bench.server.protocol import Limits
 from tests.server.harness import SECRET
 from tests.support.tiny import tiny_dataset
 
@@ -91,3 +93,17 @@ def test_an_unfit_server_is_named_and_left_alone(container, psql, text, cause):
     assert cause in message
     assert "hunter2" not in message
     assert psql(INVENTORY) == before
+
+
+def test_a_dropped_connection_is_mended_but_a_lost_server_is_not_the_agents_error(container, psql):
+    store = container.load("timescaledb", tiny_dataset(), "lost", env=dsn())
+    role = psql("SELECT rolname FROM pg_roles WHERE rolname LIKE 'ts_agent_bench%'").strip()
+    drop = f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = '{role}'"
+    with store.serve(env=dsn(), limits=Limits(workers=1)) as served:
+        served.sql("SELECT 1")
+        psql(drop)
+        assert served.sql("SELECT 1 AS n") == "n\n1"
+        psql(f"ALTER ROLE {role} NOLOGIN; COMMIT; {drop}")
+        with pytest.raises(ConnectionClosedError):
+            served.sql("SELECT 1")
+    store.run("unload", env=dsn())

@@ -17,13 +17,13 @@ Result: TypeAlias = Generator[tuple[Any, ...], None, None]
 Execute: TypeAlias = Callable[[str, int], Result]
 """Guards and runs a statement, of which at most this many rows will be read.
 
-It leaves no state behind. It raises `MemoryError` at the engine's memory limit; any other exception's message goes to
-the agent.
+It leaves no state behind. It raises `MemoryError` at the engine's memory limit and `StoreError` if the engine is gone.
+Any other exception's message goes to the agent.
 """
 
 
 class StoreError(Exception):
-    """A store cannot be loaded or opened. The message says why."""
+    """A store cannot be loaded, opened or reached. The message says why."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 from pyarrow import csv
 
 from bench.server.catalog import Catalog, Table, parquet_files
@@ -31,7 +31,7 @@ class Files(Engine):
     def load(self, source: Path, catalog: Catalog) -> None:
         self.data.mkdir()
         for table in catalog.tables:
-            self._write(table, ds.dataset(parquet_files(source, table.name), format="parquet"))
+            self._write(table, parquet_files(source, table.name))
         entries = (_entry(table, catalog.fingerprints[table.name].rows) for table in catalog.tables)
         (self.data / DICTIONARY).write_text("\n".join(("# Data dictionary\n", *entries)), encoding="utf-8")
 
@@ -58,12 +58,12 @@ class Files(Engine):
     def instructions(self) -> str:
         return INSTRUCTIONS.format(python=".".join(platform.python_version_tuple()[:2]), pandas=version("pandas"))
 
-    def _write(self, table: Table, source: ds.Dataset) -> None:
+    def _write(self, table: Table, source: list[Path]) -> None:
         units = {column.name: _time_unit(source, column.name) for column in table.columns if column.type == "timestamp"}
         if table.time_column:
             (self.data / table.name).mkdir()
         else:
-            _append(self.data / f"{table.name}.csv", source.schema.empty_table(), units)
+            _append(self.data / f"{table.name}.csv", table.arrow_schema().empty_table(), units)
         for rows in _batches(source):
             if not table.time_column:
                 _append(self.data / f"{table.name}.csv", rows, units)
@@ -73,13 +73,12 @@ class Files(Engine):
                 _append(self.data / table.name / f"{day}.csv", rows.filter(pc.equal(days, day)), units)
 
 
-def _batches(source: ds.Dataset, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
-    """A file at a time: a scan of the whole dataset reads ahead of a slow reader."""
-    for file in source.get_fragments():
-        yield from file.to_batches(columns=columns)
+def _batches(source: list[Path], columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    for file in source:
+        yield from pq.ParquetFile(file).iter_batches(columns=columns)
 
 
-def _time_unit(source: ds.Dataset, column: str) -> str:
+def _time_unit(source: list[Path], column: str) -> str:
     """One for the whole column, since pandas takes the format of all times from the first."""
     fractions = (pc.any(pc.not_equal(pc.subsecond(rows[column]), 0)).as_py() for rows in _batches(source, [column]))
     return "us" if any(fractions) else "s"

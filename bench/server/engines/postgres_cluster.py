@@ -72,7 +72,9 @@ def _writable_copy(data: Path, scratch: Path) -> Path:
     copy, partial = scratch / f"cluster-{identity}", scratch / "cluster-partial"
     if not copy.exists():
         shutil.rmtree(partial, ignore_errors=True)
-        shutil.copytree(data, partial).rename(copy)
+        for path in (shutil.copytree(data, partial), *partial.rglob("*")):
+            path.chmod(0o700)
+        partial.rename(copy)
     return copy
 
 

@@ -3,6 +3,7 @@
 It logs in as that role. A privileged session that only switched to it could switch back.
 """
 
+import time
 from contextlib import closing, suppress
 from itertools import islice
 from typing import Any
@@ -11,7 +12,7 @@ import psycopg
 from psycopg import sql as composed
 
 from bench.server import guard
-from bench.server.engines.base import Result
+from bench.server.engines.base import Result, StoreError
 from bench.server.protocol import Limits
 from bench.server.toolkit import QueryFailure
 
@@ -33,6 +34,7 @@ _OTHERS_TABLES = """
       AND NOT EXISTS (SELECT FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
                       WHERE d.objid = c.oid AND d.deptype = 'e' AND e.extname = 'timescaledb')"""
 _TOUCHED = "SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND relation = ANY(%s::oid[])"
+_RECONNECT_TRIES = 20
 
 
 class Session:
@@ -52,8 +54,10 @@ class Session:
         except psycopg.errors.OutOfMemory:
             raise MemoryError from None
         finally:
-            with suppress(psycopg.OperationalError):
+            try:
                 self._connection.execute("ROLLBACK")
+            except psycopg.OperationalError:
+                self._reconnect()
 
     def _stream(self, sql: str, max_rows: int) -> Result:
         """A stream takes one statement only. Unlike a cursor or an added LIMIT, it changes neither plan nor errors."""
@@ -86,11 +90,23 @@ class Session:
         try:
             self._connection.execute("BEGIN READ ONLY")
         except psycopg.OperationalError:
-            self._connection = self._connect()
+            self._reconnect()
             self._connection.execute("BEGIN READ ONLY")
 
+    def _reconnect(self) -> None:
+        """PostgreSQL is back within moments of a backend's crash. If it stays away, the agent is not to blame."""
+        self._connection.close()
+        for _ in range(_RECONNECT_TRIES):
+            with suppress(psycopg.OperationalError):
+                self._connection = self._connect()
+                return
+            time.sleep(0.1)
+        raise StoreError("The PostgreSQL server no longer answers.")
+
     def _connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(self._conninfo, autocommit=True, prepare_threshold=None, client_encoding="UTF8")
+        connection = psycopg.connect(
+            self._conninfo, autocommit=True, prepare_threshold=None, connect_timeout=10, client_encoding="UTF8"
+        )
         settings = {
             "TimeZone": "UTC",
             "DateStyle": "ISO",

@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 from bench.errors import InputError
 
 MAX_JSON_BYTES = 256 * 2**20
-BLOCK_ROWS = 20_000
+BLOCK_ROWS = 2_500
+"""Small, since rows that Python holds for longer set off full garbage collections."""
 
 EpochUnit = Literal["seconds", "milliseconds"]
 

@@ -6,7 +6,7 @@ from bench.questions.answers import answer
 from bench.questions.plant import lookup, window
 from bench.questions.plant.phrases import in_unit
 from bench.questions.plant.queries import Gauge, OneGauge
-from bench.questions.plant.view import DAY, any_day, midnight, plant_of
+from bench.questions.plant.view import DAY, HOUR, any_day, midnight, plant_of
 from bench.questions.rules import require
 from bench.questions.template import REFUSED, Draft, Template
 from bench.questions.world import World
@@ -30,6 +30,7 @@ def _draw_absent_sensor(world: World, rng: Rng) -> Draft[lookup.Moment]:
         expected=REFUSED,
         traps={"look-alike-series": answer(mistaken, unit.name)},
         tolerance=in_unit(unit).tolerance,
+        focus=nearest.focus(at - 12 * HOUR, at + 12 * HOUR),
     )
 
 
@@ -60,6 +61,7 @@ def _draw_absent_machine(world: World, rng: Rng) -> Draft[OneGauge]:
         expected=REFUSED,
         traps={"look-alike-series": answer(lookup.closing_reading(plant, nearest, when), nearest.unit.name)},
         tolerance=1 / 10**nearest.unit.places,
+        focus=nearest.focus(start, start + DAY),
     )
 
 

@@ -59,7 +59,7 @@ def _rows(rng: Rng, host: Host, series: Series, times: Ints, values: Floats, rea
 
 def _during(times: Ints, spans: list[Span]) -> Floats:
     """1 in any of the spans, which do not overlap, and 0 elsewhere."""
-    return sum((span.holds(times) for span in spans), np.zeros(len(times)))
+    return sum((span.holds(times).astype(np.float64) for span in spans), np.zeros(len(times)))
 
 
 def _processor(rng: Rng, site: Site, host: Host, times: Ints, load: Floats) -> dict[Series, Floats]:

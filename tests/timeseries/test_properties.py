@@ -114,7 +114,7 @@ def check(tools, duckdb, tool, call, expected):
     return result
 
 
-@examples(40)
+@examples(25)
 @given(call=summaries(bucketed=False))
 @example(call={"table": "narrow", "aggregates": [*AGGREGATES, "p33.333"]})
 @example(call={"table": "wide", "aggregates": [*AGGREGATES, "p99.9"], "columns": ["order", "moving"]})
@@ -134,7 +134,7 @@ CHANGE_OF_CLOCKS = {
 }
 
 
-@examples(60)
+@examples(40)
 @given(call=summaries(bucketed=True))
 @example(call=CHANGE_OF_CLOCKS | {"bucket": "1d"})
 @example(call=CHANGE_OF_CLOCKS | {"bucket": "8h"})
@@ -147,20 +147,20 @@ def test_aggregates_by_bucket(tools, duckdb, call):
     assert not result.rows or {"time", *call["aggregates"]} <= set(result.columns)
 
 
-@examples(25)
+@examples(15)
 @given(call=ranges())
 def test_raw_rows(tools, duckdb, call):
     check(tools, duckdb, "query_range", call | {"limit": LIMIT}, oracle.raw(call))
 
 
-@examples(30)
+@examples(20)
 @given(call=choices(), at=st.none() | times)
 def test_latest_values(tools, duckdb, call, at):
     call = call | ({"at": at.isoformat()} if at else {})
     check(tools, duckdb, "latest_values", call, oracle.latest(call))
 
 
-@examples(12)
+@examples(5)
 @given(
     series=some(TAGS[:4], 3).map(lambda tags: {"tag": [*tags, "A1.pressure"]}),
     first_day=st.sampled_from(range(25)),

@@ -9,7 +9,7 @@ from statistics import median
 from sqlglot import TokenType, tokenize
 from tabulate import tabulate
 
-from bench.composed.features import FEATURES, TIERS, cluster, features, intents, shape, tier
+from bench.composed.features import TIERS, cluster, features, intents, shape, tier
 from bench.composed.plan import Plan
 from bench.composed.sql import gold_sql
 from bench.composed.steering import Chooser
@@ -113,14 +113,7 @@ def audit(spec: SuiteSpec, settings: Settings) -> Audit:
     options = recipe.options
     steered = [each.plan for each in recipe.questions(max(options.count, COMPARED))]
     uniform = [each.plan for each in recipe.questions(COMPARED, Chooser())]
-    highest = max(map(TIERS.index, options.tiers))
-    possible = [
-        feature
-        for feature, lowest in FEATURES.items()
-        if TIERS.index(lowest) <= highest
-        and (not feature.startswith("workload") or feature.partition(":")[2] in options.workloads)
-    ]
-    return Audit(steered[: options.count], possible, Variety.of(steered[:COMPARED]), Variety.of(uniform))
+    return Audit(steered[: options.count], options.features, Variety.of(steered[:COMPARED]), Variety.of(uniform))
 
 
 def hill_diversity(counts: Iterable[int]) -> float:

@@ -59,7 +59,8 @@ _DEFINITIONS = {
 _FILLS = {
     "null": "Include the empty buckets too, with NULL.",
     "zero": "Include the empty buckets too, with 0.",
-    "previous": "Include the empty buckets too, each with the {measure} of the last bucket before it{same} that has one.",
+    "previous": "Include the empty buckets too, each with the {measure} of the last bucket before it{same} "
+    "that has one.",
     "linear": "Include the empty buckets too, interpolating linearly between the nearest buckets{same} that have "
     "a value.",
 }

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
-from bench.composed.features import FEATURES
 from bench.rng import Rng
 
 Choice = TypeVar("Choice", bound=str | None)
@@ -23,7 +22,6 @@ _NEEDED_BY = {
     "aggregate:count": ("fill:zero", "trend:running_total", "trend:share"),
     "aggregate:sum": ("fill:zero", "trend:running_total", "trend:share"),
 }
-_DEPENDENTS = {choice: [name for name in FEATURES if name.startswith(starts)] for choice, starts in _NEEDED_BY.items()}
 
 
 class Chooser:
@@ -48,7 +46,12 @@ class Steering(Chooser):
     A rare feature is then taken almost whenever it fits. Weights are bounded, so one that never fits stalls nothing.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, possible: Sequence[str]) -> None:
+        """`possible` has the features that the set can have at all."""
+        self._possible = len(possible)
+        self._dependents = {
+            choice: [name for name in possible if name.startswith(starts)] for choice, starts in _NEEDED_BY.items()
+        }
         self._counts: Counter[str] = Counter()
         self._mean = 0.0
 
@@ -57,7 +60,7 @@ class Steering(Chooser):
             count = self._mean / 5  # Leaving a part out keeps room for the later ones.
         else:
             feature = f"{axis}:{choice}"
-            dependents = _DEPENDENTS.get(feature, [feature])
+            dependents = self._dependents.get(feature) or [feature]
             needed = sum(self._counts[name] for name in dependents) / len(dependents)
             own = self._counts[feature]
             count = max(min(own, 2 * needed), 0.6 * own, self._mean / 20)
@@ -65,4 +68,4 @@ class Steering(Chooser):
 
     def record(self, features: Iterable[str]) -> None:
         self._counts.update(features)
-        self._mean = self._counts.total() / len(FEATURES)
+        self._mean = self._counts.total() / self._possible

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from bench.composed.features import TIERS, Tier, cluster, family, intents, tier
+from bench.composed.features import FEATURES, TIERS, Tier, cluster, family, intents, tier
 from bench.composed.generation import Composed, compose
 from bench.composed.plan import Plan
 from bench.composed.sql import gold_sql
@@ -56,6 +56,13 @@ class Options(Frozen):
             raise ValueError("a name is there twice")
         return names
 
+    @property
+    def features(self) -> list[str]:
+        """Those of these tiers and workloads."""
+        highest = max(map(TIERS.index, self.tiers))
+        others = {name for name in FEATURES if name.startswith("workload")} - {f"workload:{w}" for w in self.workloads}
+        return [name for name, lowest in FEATURES.items() if TIERS.index(lowest) <= highest and name not in others]
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -75,8 +82,9 @@ class Recipe:
         return cls(spec.seed, options, dataset, Store(dataset, sorted(options.workloads)))
 
     def questions(self, count: int, chooser: Chooser | None = None) -> Iterator[Composed]:
+        chooser = chooser or Steering(self.options.features)
         with progress("Composing questions", count) as advance:
-            for composed in compose(self.store, self.seed, count, self.options.tiers, chooser or Steering()):
+            for composed in compose(self.store, self.seed, count, self.options.tiers, chooser):
                 yield composed
                 advance(1)
 

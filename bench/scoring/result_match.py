@@ -160,7 +160,8 @@ def _labels_in(name: str, labels: set[str]) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
-    return {word.lstrip("0") or "0" for word in re.findall(r"[a-z]+|\d+", text.casefold())}
+    """Lone letters and digits are left out: `mean_2` is more likely the second column than the series numbered 2."""
+    return {text.casefold(), *re.findall(r"[a-z0-9]{2,}", text.casefold())}
 
 
 def _ascending(rows: Sequence[int]) -> bool:

@@ -12,8 +12,6 @@ x-kit: &kit
   build:
     context: .
     network: host
-    args:
-      BASE:
   init: true
 
 x-sealed: &sealed

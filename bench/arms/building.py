@@ -1,7 +1,7 @@
 """Making one image: a base, or a layer on another. An image gets its tag only once it is whole."""
 
-import hashlib
 import io
+import os
 import shutil
 import sys
 import tarfile
@@ -20,6 +20,7 @@ from bench.arms.lease import Lease
 from bench.arms.processes import gist
 from bench.errors import BenchError
 from bench.progress import progress, say
+from bench.server.frozen import digest
 
 REPOSITORY = "ts-agent-bench"
 PINNED_BASE = "debian:trixie-20261005-slim@sha256:a29215f6a35e51e22adffa17f89e9d2ef06214e64a2bad10d765c46aea49f11f"
@@ -55,7 +56,6 @@ class Layer:
 class Builder:
     client: DockerClient
     lease: Lease
-    cache_dir: Path
 
     def has(self, tag: str) -> bool:
         try:
@@ -92,9 +92,8 @@ class Builder:
 
     @contextmanager
     def _alone(self, tag: str) -> Iterator[None]:
-        folder = self.cache_dir / "locks"
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / f"{hashlib.sha256(tag.encode()).hexdigest()[:16]}.lock")
+        # Not in the cache folder: runs with different ones still share the Docker engine.
+        lock = FileLock(Path(tempfile.gettempdir()) / f"{REPOSITORY}-{digest(os.getuid(), tag)[:16]}.lock")
         try:
             lock.acquire(timeout=0)
         except TimeoutError:

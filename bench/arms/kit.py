@@ -50,7 +50,7 @@ class KitArm:
         from bench.arms.images import STORE, arm_image
 
         with connect() as client:
-            builder = Builder(client, lease, settings.cache_dir)
+            builder = Builder(client, lease)
             image = arm_image(builder, self.engine, self.dataset, settings.base_image)
         # PostgreSQL opens its files for writing even to read them. Its read-only role guards them instead.
         volume = STORE if self.engine == "timescaledb" else None

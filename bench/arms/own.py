@@ -46,7 +46,7 @@ class OwnArm:
             assignments = [f"{name}={value}" for name, value in env.items()]
             steps.append(f"RUN {json.dumps(['env', *assignments, *fill_in(declared.load, _IN_IMAGE)])}")
         with connect() as client:
-            builder = Builder(client, lease, settings.cache_dir)
+            builder = Builder(client, lease)
             if not builder.has(declared.image):
                 raise BenchError(f"Docker has no image {declared.image}. Build or pull it first.")
             layer = Layer(

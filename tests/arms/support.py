@@ -1,0 +1,74 @@
+import json
+import os
+import sys
+import time
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from bench.arms.daemon import connect
+from bench.arms.definitions import resolve_arm
+from bench.arms.launch import open_arm
+from bench.arms.lease import LEASE_LABEL, leases_folder
+from bench.settings import load_settings
+from tests.support.tiny import tiny_dataset
+
+STUB = Path(__file__).with_name("stub_server.py")
+RUNTIMES = ["local", pytest.param("docker", marks=pytest.mark.docker)]
+
+
+@asynccontextmanager
+async def opened(arm, runtime, without=(), dataset=None, **settings):
+    chosen = resolve_arm(str(arm))
+    async with open_arm(chosen, without, dataset or tiny_dataset(), load_settings(**settings), runtime) as running:
+        yield running
+
+
+async def ask(running, tool, **arguments):
+    """The text of a reply that is no error, in an episode of its own."""
+    async with running.episode() as session:
+        reply = await session.call(tool, arguments)
+    assert not reply.is_error, reply.text
+    return reply.text
+
+
+async def evaluate(session, arm, sql, code):
+    """The same question in whichever language the arm speaks."""
+    return await (
+        session.call("run_python", {"code": code}) if arm == "files" else session.call("run_sql", {"sql": sql})
+    )
+
+
+def stub_arm(folder, more="", command=(sys.executable, str(STUB))):
+    path = folder / "stub.toml"
+    path.write_text(f'format = 1\nname = "stub"\ncommand = {json.dumps(command)}\n{more}')
+    return path
+
+
+def containers_of(cache_dir):
+    """Those of the leases in this cache folder, which the test made."""
+    with connect() as client:
+        found = client.api.containers(all=True, filters={"label": LEASE_LABEL})
+    return [each["Id"] for each in found if Path(each["Labels"][LEASE_LABEL]).parent == leases_folder(cache_dir)]
+
+
+def descendants(pid=None):
+    return psutil.Process(pid or os.getpid()).children(recursive=True)
+
+
+def running(processes):
+    alive = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                alive.append(process)
+    return alive
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.2)

@@ -1,8 +1,9 @@
 import json
 import os
+import subprocess
 import sys
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -13,9 +14,11 @@ from bench.arms.definitions import resolve_arm
 from bench.arms.launch import open_arm
 from bench.arms.lease import LEASE_LABEL, leases_folder
 from bench.settings import load_settings
+from tests.support.paths import ROOT
 from tests.support.tiny import tiny_dataset
 
 STUB = Path(__file__).with_name("stub_server.py")
+QUERY = '{"sql": "SELECT 42 AS n"}'
 RUNTIMES = ["local", pytest.param("docker", marks=pytest.mark.docker)]
 
 
@@ -72,3 +75,27 @@ def eventually(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
         time.sleep(0.2)
+
+
+@contextmanager
+def driver(cache, *arguments):
+    with subprocess.Popen(
+        [sys.executable, Path(__file__).with_name("driver.py"), *arguments],
+        env={**os.environ, "BENCH_CACHE_DIR": str(cache), "PYTHONPATH": str(ROOT)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        bufsize=1,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout.readline() == "ready\n"
+        yield process
+
+
+def call_through(process):
+    process.stdin.write("\n")
+    return json.loads(process.stdout.readline())
+
+
+def leases(cache):
+    return [path for path in leases_folder(cache).iterdir() if path.is_dir()]

@@ -19,7 +19,7 @@ from tests.support.tiny import tiny_dataset
 pytestmark = pytest.mark.anyio
 
 KEY = "dummy-key-that-no-arm-may-see"
-CALL_SECONDS = 4
+CALL_MEMORY_MB = 768
 READINGS = (
     "import glob, os, pandas as pd\n"
     "r = pd.concat(map(pd.read_csv, sorted(glob.glob(os.environ['DATA_DIR'] + '/plant_readings/*.csv'))))\n"
@@ -59,7 +59,7 @@ async def subject(request, cache):
     name, runtime = request.param
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ANTHROPIC_API_KEY", KEY)
-        async with opened(name, runtime, cache_dir=cache, call_seconds=CALL_SECONDS) as arm:
+        async with opened(name, runtime, cache_dir=cache, call_memory_mb=CALL_MEMORY_MB) as arm:
             patch.undo()
             yield Subject(name, runtime, arm, cache)
 
@@ -69,7 +69,7 @@ async def test_it_says_what_it_is(subject):
     tools = {tool.name for tool in info.tools}
     assert (info.runtime, info.engine, info.toolset) == (subject.runtime, arm.engine, arm.toolset)
     assert info.instructions and info.versions and all(tool.description for tool in info.tools)
-    assert info.limits.call_seconds == CALL_SECONDS
+    assert info.limits.call_memory_mb == CALL_MEMORY_MB
     assert ("edition" in info.versions) == (arm.engine == "timescaledb")
     if arm.engine == "files":
         assert tools == {"run_python"} and info.sql_tool is None
@@ -167,24 +167,10 @@ async def test_open_episodes_get_their_own_replies(subject):
         assert len(containers_of(subject.cache)) == (2 if subject.name == "files" else 1)
 
 
-async def test_a_runaway_is_stopped_and_harms_no_neighbour(subject):
-    replies = {}
-
-    async def episode(name, sql, code):
-        async with subject.arm.episode() as session:
-            replies[name] = await evaluate(session, subject.name, sql, code)
-
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(episode, "runaway", ENDLESS, "import time; time.sleep(600)")
-        tasks.start_soon(episode, "neighbour", "SELECT 6 * 7 AS n", "6 * 7")
-    assert replies["runaway"].is_error and f"{CALL_SECONDS} s" in replies["runaway"].text
-    assert replies["neighbour"].text.endswith("42")
-
-
 async def test_the_driver_can_grade_a_query_or_else_bound_memory(subject):
     async with subject.arm.episode() as session:
         if subject.name == "files":
-            reply = await session.call("run_python", {"code": "b'x' * 3 * 2**30"})
+            reply = await session.call("run_python", {"code": "b'x' * 2**30"})
             assert reply.is_error and "memory" in reply.text.lower()
         else:
             assert (await session.fetch("SELECT count(*) AS n FROM plant_tags")).rows == ((3,),)
@@ -218,3 +204,27 @@ async def test_it_is_sealed_off(subject):
     assert set(kit.split()) - {"__pycache__"} == {"__init__.py", "server"}
     assert "source" not in top.split()
     assert "Uid:\t0\t" not in subject.shell("cat /proc/[0-9]*/status")
+
+
+@pytest.mark.parametrize(
+    ("name", "runtime"),
+    [
+        ("files", "local"),
+        ("duckdb", "local"),
+        ("timelake-sql", "local"),
+        pytest.param("timescaledb", "docker", marks=pytest.mark.docker),
+    ],
+)
+async def test_a_runaway_is_stopped_and_harms_no_neighbour(name, runtime):
+    """Once for each engine, in an arm of its own: a short limit would fail the other tests on a busy machine."""
+    replies = {}
+
+    async def episode(role, sql, code):
+        async with arm.episode() as session:
+            replies[role] = await evaluate(session, name, sql, code)
+
+    async with opened(name, runtime, call_seconds=4) as arm, anyio.create_task_group() as tasks:
+        tasks.start_soon(episode, "runaway", ENDLESS, "import time; time.sleep(600)")
+        tasks.start_soon(episode, "neighbour", "SELECT 6 * 7 AS n", "6 * 7")
+    assert replies["runaway"].is_error and "4 seconds" in replies["runaway"].text
+    assert replies["neighbour"].text.endswith("42")

@@ -3,10 +3,7 @@
 import json
 import os
 import signal
-import subprocess
 import sys
-from contextlib import contextmanager
-from pathlib import Path
 
 import anyio
 import pyarrow as pa
@@ -16,42 +13,28 @@ import pytest
 from bench.arms import link
 from bench.arms.base import ArmDown
 from bench.arms.daemon import connect
-from bench.arms.lease import leases_folder
 from bench.arms.stores import built_in_place
 from bench.errors import BenchError
 from bench.server.catalog import parquet_files
-from tests.arms.support import RUNTIMES, STUB, ask, containers_of, descendants, eventually, opened, running, stub_arm
+from tests.arms.support import (
+    QUERY,
+    RUNTIMES,
+    STUB,
+    ask,
+    call_through,
+    containers_of,
+    descendants,
+    driver,
+    eventually,
+    leases,
+    opened,
+    running,
+    stub_arm,
+)
 from tests.support.cli import bench
-from tests.support.paths import ROOT
 from tests.support.tiny import tiny_dataset
 
 pytestmark = pytest.mark.anyio
-
-QUERY = '{"sql": "SELECT 42 AS n"}'
-
-
-@contextmanager
-def driver(cache, *arguments):
-    with subprocess.Popen(
-        [sys.executable, Path(__file__).with_name("driver.py"), *arguments],
-        env={**os.environ, "BENCH_CACHE_DIR": str(cache), "PYTHONPATH": str(ROOT)},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-        bufsize=1,
-        start_new_session=True,
-    ) as process:
-        assert process.stdout.readline() == "ready\n"
-        yield process
-
-
-def call_through(process):
-    process.stdin.write("\n")
-    return json.loads(process.stdout.readline())
-
-
-def leases(cache):
-    return [path for path in leases_folder(cache).iterdir() if path.is_dir()]
 
 
 def server_process():

@@ -34,6 +34,7 @@ SENSORS = Table(
     name="sensors",
     columns=(
         *_columns(tag="string", site="string"),
+        Column(name="limit_unit", type="string", holds_metadata=True),
         Column(name="unit", type="string", holds_metadata=True),
         Column(name="description", type="string", holds_metadata=True),
     ),
@@ -64,11 +65,11 @@ LOGS = _table("logs", _columns(message="string"))
 TABLES = {table.name: table for table in (NARROW, HISTORY, WIDE, METRICS, LOGS)}
 
 SENSOR_ROWS = [
-    ("A1.pressure", "north", "bar", "Outlet pressure of the coolant pump"),
-    ("A1.energy", "north", "kWh", "Energy meter of the coolant pump, a counter"),
-    ("a2.state", "south", None, "Run state of the press, sent on change"),
-    (ODD_TAG, "south", "degC", "Bearing temperature of the press"),
-    ("B9.silent", "west", "bar", "Inlet pressure of the spare pump"),
+    ("A1.pressure", "north", "psi", "bar", "Outlet pressure of the coolant pump"),
+    ("A1.energy", "north", "psi", "kWh", "Energy meter of the coolant pump, a counter"),
+    ("a2.state", "south", "psi", None, "Run state of the press, sent on change"),
+    (ODD_TAG, "south", "psi", "degC", "Bearing temperature of the press"),
+    ("B9.silent", "west", "psi", "bar", "Inlet pressure of the spare pump"),
 ]
 
 

@@ -100,6 +100,9 @@ def test_timelakes_silent_surprises_are_pointed_out(tools_on):
     days = timelake.result("run_sql", sql="SELECT to_char(min(time), 'YYYY-MM-DD') FROM narrow")
     assert days.rows == [["YYYY-MM-DD"]]
     assert "'%Y-%m-%d" in days.notes
+    capped = "SELECT max(CASE WHEN value > 5 THEN {} ELSE value END) AS m FROM narrow"
+    assert timelake.text("run_sql", sql=capped.format("5.0")) == "m\n5"
+    assert "Write 0.0 for 0." in timelake.result("run_sql", sql=capped.format("5")).notes
 
 
 def test_timelakes_failing_time_weighted_mean_gets_a_form_that_works(tools_on):

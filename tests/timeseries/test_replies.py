@@ -109,3 +109,8 @@ def test_find_series(duckdb, query, expected):
 def test_find_series_says_how_many_it_left_out(duckdb):
     text = duckdb.text("find_series", query="cpu", table="metrics", limit=1)
     assert text.endswith("cpu_seconds,db-1,0\n\nThe whole result has 4 rows.")
+
+
+def test_a_series_unit_is_given_only_to_the_column_that_it_is_for(duckdb):
+    assert "psi" not in duckdb.text("query_range", **PRESSURE, aggregates=["max"])
+    assert duckdb.text("latest_values", **PRESSURE).endswith("Units: value in bar")

@@ -57,7 +57,7 @@ def buckets(grid: Grid, partials: Mapping[int, Partial], carried: Reading | None
     before, follows, done = carried, False, 0
     for index in [*sorted(partials), len(grid)]:
         partial = partials.get(index)
-        after = partial and Reading(partial.first_time, partial.first)
+        after = Reading(partial.first_time, partial.first) if partial else None
         for empty in range(done, index) if every else ():
             yield Bucket(empty, *grid.bounds(empty), None, before, follows, after)
         if partial:

@@ -135,6 +135,6 @@ def _missing_note(source: Source, missing: Sequence[str], listings: Sequence[Lis
     if absent:
         sentences.append(f"Nothing mentions: {some(absent)}.")
     if "helpful-errors" not in source.options.without:
-        close = [near for word in absent if word.isalpha() for near in nearest(word, tokens, 1)]
+        close = [near for word in absent if word.isalpha() for near in nearest(word, tokens, count=1, least=0.8)]
         sentences += [f"Nearest words: {some(close)}."] if close else []
     return " ".join(sentences)

@@ -27,7 +27,7 @@ def suggest(name: str, known: Collection[str], otherwise: str = "") -> str:
     return f"Choose from: {', '.join(sorted(known))}." if 0 < len(known) <= _FEW else otherwise
 
 
-def nearest(name: str, known: Iterable[str], count: int = 3) -> list[str]:
+def nearest(name: str, known: Iterable[str], count: int = 3, least: float = 0.6) -> list[str]:
     """The likeliest meant, in any letter case. Containing the name counts as well as resembling it."""
     wanted = name[:_LONGEST_NAME].casefold()
     matcher = difflib.SequenceMatcher(b=wanted, autojunk=False)
@@ -36,8 +36,8 @@ def nearest(name: str, known: Iterable[str], count: int = 3) -> list[str]:
         folded = candidate[:_LONGEST_NAME].casefold()
         matcher.set_seq1(folded)
         contains = len(wanted) >= 3 and wanted in folded
-        if contains or matcher.quick_ratio() >= 0.6:
+        if contains or matcher.quick_ratio() >= least:
             score = max(matcher.ratio(), 0.6 + 0.3 * matcher.ratio() if contains else 0)
-            if score >= 0.6:
+            if score >= least:
                 scored.append((-score, candidate))
     return [candidate for _, candidate in sorted(scored)[:count]]

@@ -37,10 +37,10 @@ class Reply:
         self.columns = [name for i, name in enumerate(self.columns) if i not in places]
         self.rows = [tuple(value for i, value in enumerate(row) if i not in places) for row in self.rows]
 
-    def add_units(self, units: Sequence[str]) -> None:
+    def add_units(self, units: Sequence[str], name: str = "unit") -> None:
         """Takes each row's unit."""
         if len(set(units)) > 1:
-            self.columns.append("unit")
+            self.columns.append(name)
             self.rows = [(*row, unit or None) for row, unit in zip(self.rows, units, strict=True)]
         elif any(units):
             self.notes.append(f"Unit: {one_line(units[0])}")
@@ -75,19 +75,28 @@ def some(names: Sequence[object]) -> str:
 
 
 async def units_of(selection: Selection, lines: Sequence[tuple[Key, Column]]) -> list[str]:
-    """A column's own unit. Otherwise its series' unit, if it is the table's only measure."""
-    by_series = await selection.source.units(selection.table)
+    """A column's own unit, or else its series': in `COLUMN_unit`, or in `unit` for a table's only measure."""
     only = replace(selection, asked=()).measures
-    return [column.unit or (by_series.get(key, "") if only == (column,) else "") for key, column in lines]
+    by_series = {}
+    for column in dict.fromkeys(column for _, column in lines):
+        names = [f"{column.name}_unit", *(["unit"] if only == (column,) else [])]
+        by_series[column] = await selection.source.units(selection.table, names)
+    return [column.unit or by_series[column].get(key, "") for key, column in lines]
 
 
 async def add_row_units(reply: Reply, selection: Selection, keys: Sequence[Key], columns: Sequence[Column]) -> None:
     """For a reply whose columns are the table's own."""
-    if stated := [f"{column.name} in {column.unit}" for column in columns if column.unit]:
-        reply.notes.append(f"Units: {', '.join(stated)}")
+    stated, varying = [], []
     for column in columns:
-        if not column.unit:
-            reply.add_units(await units_of(selection, [(key, column) for key in keys]))
+        units = await units_of(selection, [(key, column) for key in keys])
+        if len(set(units)) > 1:
+            varying.append((column, units))
+        elif any(units):
+            stated.append(f"{column.name} in {one_line(units[0])}")
+    for column, units in varying:
+        reply.add_units(units, "unit" if replace(selection, asked=()).measures == (column,) else f"{column.name}_unit")
+    if stated:
+        reply.notes.append(f"Units: {', '.join(stated)}")
 
 
 def absent_note(selection: Selection, present: Collection[Key]) -> list[str]:

@@ -1,6 +1,7 @@
 """The database as the tools see it: names looked up with care, and facts about its series, each measured once."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,13 +70,14 @@ class Source:
         inner = f"SELECT DISTINCT {columns} FROM {quoted(table.name)}"
         return await self.fact(f"SELECT {columns} FROM ({inner}) AS d ORDER BY {order}")
 
-    async def units(self, table: Table) -> dict[Key, str]:
-        """Each series' unit, where its series table has a column for that."""
+    async def units(self, table: Table, names: Sequence[str]) -> dict[Key, str]:
+        """Each series' unit, from the first of these columns that its series table has."""
         about = self.series_table(table)
-        names = [c.name for c in about.columns if c.holds_metadata and "unit" in c.name.split("_")] if about else []
-        if not about or not names:
+        texts = {column.name for column in about.columns if column.type == "string"} if about else set()
+        name = next((name for name in names if name in texts), None)
+        if not about or not name:
             return {}
-        found = await self.distinct(about, *table.series_key, names[0])
+        found = await self.distinct(about, *table.series_key, name)
         return {row[:-1]: row[-1] for row in found.rows if row[-1]}
 
     async def extent(self, table: Table) -> tuple[int, int] | None:

@@ -72,6 +72,8 @@ _TIMELAKE_WARNINGS = (
     ),
 )
 """Queries that Timelake answers with no error, but not as they are likely meant."""
+_WHOLE_THEN = re.compile(r"\bthen\s+-?\d+\s+else\b(.{1,200}?)\bend\b", re.S)
+"""If that ELSE is a float, Timelake 0.7.0 reads the bits of the CASE's result as an integer."""
 
 
 async def run_sql(source: Source, sql: str) -> str:
@@ -158,6 +160,11 @@ async def _warnings(source: Source, sql: str, rows: Rows) -> list[str]:
     found = []
     if source.db.engine == "timelake":
         found += [text for pattern, text in _TIMELAKE_WARNINGS if re.search(pattern, sql, re.I)]
+        floats = {
+            column.name for table in _tables_in(source, sql) for column in table.columns if column.type == "float"
+        }
+        if any(floats.intersection(re.findall(r"\w+", branch)) for branch in _WHOLE_THEN.findall(sql.lower())):
+            found.append("THEN with a whole number and ELSE with a float gives wrong results here. Write 0.0 for 0.")
     if len(rows.rows) <= 1 and not any(value for row in rows.rows for value in row):
         with suppress(QueryFailure):  # The agent's own query worked, and its result stands.
             found += await _unknown_series(source, sql)

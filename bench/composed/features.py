@@ -50,7 +50,7 @@ FEATURES: dict[str, Tier] = {
 _INTENT_FEATURES = {
     # By TQTS-Bench's numbers. A bare axis stands for all its choices.
     1: "grouping:tumbling grouping:sliding grouping:day grouping:week grouping:month grouping:hour grouping:weekday "
-    "grouping:session operator:rolling_mean operator:rolling_max operator:trailing_mean aggregate:time_weighted",
+    "grouping:whole grouping:session grouping:state operator:rolling_mean operator:rolling_max operator:trailing_mean",
     2: "operator:difference operator:rate operator:increment operator:counter_rate aggregate:increase aggregate:slope "
     "aggregate:changes trend:change trend:percent_change trend:moving_mean trend:running_total",
     3: "aggregate:first aggregate:last aggregate:first_time aggregate:last_time aggregate:peak_time grouping:none "

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
+from bench.composed.features import STEP_AXES
 from bench.rng import Rng
 
 Choice = TypeVar("Choice", bound=str | None)
@@ -49,6 +50,7 @@ class Steering(Chooser):
     def __init__(self, possible: Sequence[str]) -> None:
         """`possible` has the features that the set can have at all."""
         self._possible = len(possible)
+        self._step_axes = sum(any(name.startswith(axis) for name in possible) for axis in STEP_AXES)
         self._dependents = {
             choice: [name for name in possible if name.startswith(starts)] for choice, starts in _NEEDED_BY.items()
         }
@@ -57,7 +59,8 @@ class Steering(Chooser):
 
     def weight(self, axis: str, choice: str | None) -> float:
         if choice is None:
-            count = self._mean / 5  # Leaving a part out keeps room for the later ones.
+            # Leaving a part out keeps room for the others, which matters more the more of them there are.
+            count = 1.6 * self._mean / self._step_axes
         else:
             feature = f"{axis}:{choice}"
             dependents = self._dependents.get(feature) or [feature]

@@ -19,7 +19,7 @@ from bench.server.toolkit import ToolOptions
 class DirectOutput(anyio.AsyncFile[str]):
     """MCP's own output hands each write and each flush to a thread, which costs more than a small query."""
 
-    async def write(self, text: str) -> int:  # type: ignore[override]
+    async def write(self, text: str) -> int:
         sys.stdout.buffer.write(text.encode())
         return len(text)
 

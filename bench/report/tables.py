@@ -200,7 +200,7 @@ def published_table(report: Report) -> Table:
         if arm.accuracy:
             metric = f"{'execution ' if arm.executed else ''}accuracy on {wording.count(arm.tasks, 'task')}"
             rows.append([f"{arm.agent} in {arm.label}", metric, "this report", f"{arm.accuracy.value:.2%}"])
-    caption = " ".join(["Context only: the conditions differ.", *report.notes.conditions])
+    caption = " ".join(report.notes.conditions)
     return Table("Published figures beside ours", ["System", "Metric", "Source", "Result"], rows, caption, 3)
 
 

@@ -28,16 +28,12 @@ def require(condition: object, otherwise: str) -> None:
         raise Redraw(otherwise)
 
 
-def leaders(scores: Mapping[Key, float], count: int, margin: float) -> list[Key]:
-    """The keys of the highest scores, if the last of them beats the next by more than `margin`."""
-    ranked = sorted(scores, key=lambda key: -scores[key])
-    require(len(ranked) > count and np.isfinite(list(scores.values())).all(), "there is no contest")
-    require(scores[ranked[count - 1]] - scores[ranked[count]] > margin, "the winner is tied")
-    return ranked[:count]
-
-
 def winner(scores: Mapping[Key, float], margin: float) -> Key:
-    return leaders(scores, 1, margin)[0]
+    """The key of the highest score, if it beats the next by more than `margin`."""
+    require(len(scores) > 1 and np.isfinite(list(scores.values())).all(), "there is no contest")
+    first, second, *_ = sorted(scores, key=lambda key: -scores[key])
+    require(scores[first] - scores[second] > margin, "the winner is tied")
+    return first
 
 
 def clear_of(threshold: float, values: ArrayLike, margin: float) -> None:

@@ -73,18 +73,8 @@ class Precision:
 
 
 def decimals(places: int) -> Precision:
-    """For a question that names the unit."""
     words = f"to {places} decimal place{'s' * (places > 1)}" if places else "to the nearest whole number"
     return Precision(words, float(f"1e{-places}"))
-
-
-def figures(digits: int, value: float) -> Precision:
-    """For a question that leaves the unit open. The words do not depend on the value.
-
-    The tolerance is a little over the most that rounding to these digits can lose, whatever the unit's scale.
-    """
-    lost = abs(value) * 5.5 / 10**digits
-    return Precision(f"to at least {digits} significant figures", float(f"{float(f'{lost:.10g}'):.2g}"))
 
 
 def _hours(local: datetime) -> str:

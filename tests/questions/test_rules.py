@@ -9,7 +9,7 @@ from bench.errors import InputError
 from bench.questions import wording
 from bench.questions.answers import answer
 from bench.questions.drawing import draw_tasks
-from bench.questions.rules import Redraw, clear_of, leaders, winner
+from bench.questions.rules import Redraw, clear_of, winner
 from bench.questions.template import REFUSED, Draft, Template
 from bench.rng import Rng
 from bench.server.frozen import Frozen
@@ -82,7 +82,6 @@ def test_only_the_refusal_family_may_expect_a_refusal():
 def test_ties_and_thresholds():
     scores = {"a": 1.0, "b": 3.0, "c": 2.95}
     assert winner(scores, 0.01) == "b"
-    assert leaders(scores, 2, 0.1) == ["b", "c"]
     with pytest.raises(Redraw, match="tied"):
         winner(scores, 0.1)
     clear_of(8.0, [7.9, 8.1], 0.05)

@@ -27,7 +27,7 @@ def _draw_missing_readings(world: World, rng: Rng) -> Draft[OneGauge]:
     start, end = around(rng, [event], times.zone, DAY, 6 * DAY)
     due = pd.date_range(START, end, freq=pd.Timedelta(seconds=sensor.period_seconds), inclusive="left")
     readings = plant.stored(sensor, start, end)
-    missing = len(due[due >= start].difference(readings.index))
+    missing = len(due[due >= pd.Timestamp(start)].difference(pd.DatetimeIndex(readings.index)))
     meter, period = f"the flow meter of {machine_name(rng, machine)}", times.period(rng, start, end)
     stems = [
         f"How many of its scheduled readings did {meter} fail to deliver {period}?",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 
 import pandas as pd
 
@@ -136,7 +137,7 @@ class Shifts(Period):
 
 
 def _weakest(rise: Readings, start: datetime, margin: float) -> Answer:
-    means = rise.groupby((pd.DatetimeIndex(rise.index) - start) // SHIFT).mean().to_dict()
+    means: dict[Any, float] = rise.groupby((pd.DatetimeIndex(rise.index) - start) // SHIFT).mean().to_dict()
     shift = winner({number: -value for number, value in means.items()}, margin)
     return answer(means[shift], "bar", interval=(start + shift * SHIFT, start + (shift + 1) * SHIFT))
 

@@ -46,8 +46,8 @@ def main(runs: tuple[Path, ...], python: str) -> None:
         install: list[str | Path] = [harbor_python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
         try:
             subprocess.run([python, "-m", "venv", environment], check=True)
-            subprocess.run([*install, "--no-deps", HARBOR], check=True)  # The validator needs only pydantic.
             subprocess.run([*install, "pydantic"], check=True)
+            subprocess.run([*install, "--no-deps", HARBOR], check=True)  # The validator needs only pydantic.
         except (OSError, subprocess.CalledProcessError) as error:
             raise click.ClickException(f"Cannot install Harbor. Is --python 3.12 or later? {error}") from None
         sys.exit(subprocess.run([harbor_python, "-c", VALIDATE, exported]).returncode)

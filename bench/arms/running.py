@@ -4,6 +4,8 @@ import itertools
 import os
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import cast
 
 import anyio
 from anyio.abc import TaskGroup
@@ -24,7 +26,7 @@ class Servers:
 
     def __init__(self, name: str, deployment: Deployment, call_seconds: float, tasks: TaskGroup) -> None:
         self.sharing = deployment.sharing
-        self._new_link = lambda: Link(f"The arm {name}", deployment, call_seconds)
+        self._new_link = partial(Link, f"The arm {name}", deployment, call_seconds)
         self._tasks = tasks
         self._idle: list[Link] = []
         self._starting = anyio.Semaphore(1 if self.sharing == "shared" else os.cpu_count() or 1)
@@ -68,7 +70,7 @@ class Session:
     def __init__(self, servers: Servers, info: ArmInfo, episode: int) -> None:
         self._servers = servers
         self._info = info
-        self._meta: RequestParamsMeta = {EPISODE_META: str(episode)}  # type: ignore[typeddict-unknown-key]
+        self._meta = cast(RequestParamsMeta, {EPISODE_META: str(episode)})
         self._own: Link | None = None
         self._used = False
 

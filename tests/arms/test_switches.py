@@ -16,7 +16,7 @@ CATALOGUES = {
 }
 EVERY_FILE = (
     "import os, pathlib\n"
-    "files = [f for f in pathlib.Path(os.environ['DATA_DIR']).parent.rglob('*') if f.is_file()]\n"
+    "files = [f for f in pathlib.Path(os.environ['DATA_DIR']).rglob('*') if f.is_file()]\n"
     "print(*{line for f in files for line in f.read_text().splitlines() if not line.startswith('2026')}, sep='\\n')"
 )
 

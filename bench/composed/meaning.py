@@ -171,7 +171,7 @@ def orders(plan: Plan, rows: int) -> list[OrderKind | None]:
     suits: dict[OrderKind | None, object] = {
         None: plan.grouping,
         "chronological": in_time and plan.grouping,
-        "latest": in_time and (plan.where or plan.having),
+        "latest": in_time and (plan.where or plan.having) and not plan.fill,
         "sorted": ranked and plan.unit is not None and 2 < rows <= 30,
         "top": ranked and plan.unit is not None,
         "best": ranked and plan.by and plan.has_buckets,

@@ -172,7 +172,12 @@ class _Writer:
             self.add("steps", [*self.carried, f"{value} AS value"], "WHERE previous IS NOT NULL")
 
     def keep(self, name: str, column: str, threshold: Threshold) -> None:
-        level = f"(SELECT avg({column}) FROM {self.last})" if threshold.level is None else _literal(threshold.level)
+        if threshold.level is None:
+            # Not a subquery: after a self-join, Timelake 0.7.0 can silently drop a comparison with one.
+            level = f"average_{column}"
+            self.add("averaged", ["*", f"avg({column}) OVER () AS {level}"])
+        else:
+            level = _literal(threshold.level)
         self.add(name, ["*"], f"WHERE {column} {'>' if threshold.above else '<'} {level}")
 
     def summarise(self, grouping: Grouping) -> None:

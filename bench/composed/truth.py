@@ -98,6 +98,10 @@ def _accompany(plan: Plan, companion: Companion, store: Store, key: str, time: T
     return np.where(found, other.columns[companion.signal.column][latest], np.nan)
 
 
+def _series_count(readings: pd.DataFrame) -> int:
+    return int(readings["series"].iloc[-1]) + 1
+
+
 def _whole_scope(readings: pd.DataFrame, series: int) -> pd.DataFrame:
     """Whether a series with nothing to show gets a row would be a matter of taste."""
     counts = np.bincount(readings["series"].to_numpy(), minlength=series)
@@ -121,7 +125,7 @@ def operate(readings: pd.DataFrame, operator: Operator) -> pd.DataFrame:
         step = step.where(step >= 0, value)
     if operator.size:
         step = step / (readings["time"].diff() / MICROS) * operator.size
-    return readings.assign(value=step)[readings["series"].diff() == 0]
+    return _whole_scope(readings.assign(value=step)[readings["series"].diff() == 0], _series_count(readings))
 
 
 def _roll(times: Times, values: NDArray[np.float64], operator: Operator) -> NDArray[Any]:
@@ -138,7 +142,7 @@ def keep(frame: pd.DataFrame, column: str, threshold: Threshold) -> pd.DataFrame
     require(np.abs(values - level).min() > margin(values), "a value sits on the threshold")
     kept: pd.DataFrame = frame[values > level if threshold.above else values < level]
     if "series" in frame:
-        return _whole_scope(kept, int(frame["series"].iloc[-1]) + 1)
+        return _whole_scope(kept, _series_count(frame))
     require(len(kept), "no row passes the threshold")
     return kept
 

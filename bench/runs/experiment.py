@@ -80,6 +80,8 @@ class Experiment:
             raise BenchError(f"The suite {suite.spec.name} has no task to run.")
         if mode == "query" and any(task.form != "query" for task in tasks):
             raise InputError("--mode query needs a suite that asks for queries, such as --suite composed.")
+        if agent.name == "naive" and not any(task.traps for task in tasks):
+            raise InputError("The naive agent submits a task's first trap, and none of these tasks has one.")
         variants = [entry.variant for entry in entries]
         manifest = new_manifest(
             suite,

@@ -171,13 +171,18 @@ class _Writer:
             self.add("lagged", ["*", *lagged])
             self.add("steps", [*self.carried, f"{value} AS value"], "WHERE previous IS NOT NULL")
 
+    def overall(self, aggregate: str, column: str) -> str:
+        """Add a column that aggregates all the rows, and return its name.
+
+        By a join, since Timelake 0.7.0 can drop a comparison with a scalar subquery, and apply a LIMIT before OVER ().
+        """
+        name = f"{aggregate}_of_{column}"
+        single = f"(SELECT {aggregate}({column}) AS {name} FROM {self.last})"
+        self.add("compared", ["*"], source=f"{self.last} CROSS JOIN {single} a")
+        return name
+
     def keep(self, name: str, column: str, threshold: Threshold) -> None:
-        if threshold.level is None:
-            # Not a subquery: after a self-join, Timelake 0.7.0 can silently drop a comparison with one.
-            level = f"average_{column}"
-            self.add("averaged", ["*", f"avg({column}) OVER () AS {level}"])
-        else:
-            level = _literal(threshold.level)
+        level = self.overall("avg", column) if threshold.level is None else _literal(threshold.level)
         self.add(name, ["*"], f"WHERE {column} {'>' if threshold.above else '<'} {level}")
 
     def summarise(self, grouping: Grouping) -> None:
@@ -280,12 +285,14 @@ class _Writer:
     def trend(self) -> None:
         measure, window = self.measure, _over(self.owner, self.bucket)
         recent = _over(self.owner, self.bucket, f"ROWS BETWEEN {MOVING_BUCKETS - 1} PRECEDING AND CURRENT ROW")
+        alone = self.plan.trend == "share" and not self.owner
+        total = self.overall("sum", measure) if alone else f"sum({measure}) {_over(self.owner)}"
         value = {
             "change": f"{measure} - lag({measure}) {window}",
             "percent_change": f"100.0 * ({measure} - lag({measure}) {window}) / lag({measure}) {window}",
             "moving_mean": f"CASE WHEN row_number() {window} >= {MOVING_BUCKETS} THEN avg({measure}) {recent} END",
             "running_total": f"sum({measure}) {window}",
-            "share": f"100.0 * {measure} / sum({measure}) {_over(self.owner)}",
+            "share": f"100.0 * {measure} / {total}",
         }[str(self.plan.trend)]
         self.measure = f"{self.plan.trend}_value"
         self.add("trend", [*self.owner, self.bucket, f"{value} AS {self.measure}"])

@@ -13,6 +13,7 @@ import pytest
 from tests.support.paths import SHARED_DATA
 
 KEPT = {"BENCH_BASE_IMAGE"}
+LONGEST = ("external/test_runs.py", "runs/test_kills.py", "arms/test_conformance.py", "questions/test_audit.py")
 
 
 def pytest_configure(config):
@@ -21,6 +22,11 @@ def pytest_configure(config):
             del os.environ[name]
     os.environ["BENCH_CACHE_DIR"] = str(platformdirs.user_cache_path("ts-agent-bench-tests"))
     os.environ.setdefault("BENCH_BASE_IMAGE", "bootstrap")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: not item.path.as_posix().endswith(LONGEST))
 
 
 @functools.cache

@@ -2,10 +2,12 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+import psutil
 import pytest
 
 from bench.arms.base import RunningArm
@@ -182,9 +184,14 @@ async def test_it_is_sealed_off(subject):
     # A server makes its own environment unreadable, so Python code is asked for what it inherited.
     if subject.name == "files":
         assert KEY not in await ask(subject.arm, "run_python", code="import os; dict(os.environ)")
-    assert not any(KEY in " ".join(process.cmdline()) for process in descendants())
+    commands = {}
+    for process in descendants():
+        with suppress(psutil.NoSuchProcess):  # The last episode's interpreter may be ending just now.
+            commands[process.pid] = process.cmdline()
+    assert commands
+    assert not any(KEY in " ".join(words) for words in commands.values())
     if subject.runtime == "local":
-        assert all(os.getpgid(p.pid) != os.getpgid(0) for p in descendants() if "bench.server" in p.cmdline())
+        assert all(os.getpgid(pid) != os.getpgid(0) for pid, words in commands.items() if "bench.server" in words)
         return
 
     container, info = subject.container(), subject.arm.info

@@ -43,7 +43,6 @@ def test_with_no_key_nothing_is_built(tmp_path):
         (["--shard", "3/2"], "I from 1 to N"),
         (["--max-usd", "nan"], "max_usd"),
         (["--arm", "duckdb", "--without", "downsampling"], "downsampling"),
-        (["--agent", "naive", "--family", "refusal", "--limit", "1"], "none of these tasks has one"),
         (["--mode", "query"], "--suite composed"),
         (["--suite", "composed", "--arm", "files"], "SQL arms"),
     ],

@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -163,6 +164,13 @@ def test_the_budget_holds_leaves_shared_tasks_and_resumes(tmp_path):
 def test_a_budget_needs_a_price():
     with pytest.raises(InputError, match="has none"):
         experiment(settings_for(agent="model", model="unheard-of", max_usd=1))
+
+
+def test_the_naive_agent_needs_a_trap():
+    suite = tiny_suite(1)
+    untrapped = replace(suite, tasks=(suite.tasks[0].model_copy(update={"traps": {}}),))
+    with pytest.raises(InputError, match="none of these tasks has one"):
+        experiment(settings_for(agent="naive"), untrapped)
 
 
 @pytest.fixture(scope="module")

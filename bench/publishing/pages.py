@@ -77,6 +77,6 @@ def _row(arm: ArmSummary) -> list[str]:
         wording.value(arm.tool_calls, wording.number),
         wording.value(arm.bytes_returned, wording.number),
         wording.value(arm.tokens, wording.number),
-        wording.cost(arm.usd and arm.usd.value, arm.usd_at_most and arm.usd_at_most.value),
+        wording.cost(*(cost.value if cost else None for cost in (arm.usd, arm.usd_at_most))),
     ]
     return [escape_markdown(cell) for cell in cells]

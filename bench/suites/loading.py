@@ -35,7 +35,7 @@ def read_spec(name_or_file: str, seed: int | None = None) -> SuiteSpec:
     version = content.pop("format", SUITE_FORMAT)
     if version != SUITE_FORMAT:
         raise InputError(f"{path} has format {version!r}, and this version of the kit reads format {SUITE_FORMAT}.")
-    common = {key: content.pop(key) for key in ("name", "kind", "seed") if key in content}
+    common: dict[str, object] = {key: content.pop(key) for key in ("name", "kind", "seed") if key in content}
     spec = validate(SuiteSpec, {"name": path.stem, **common, "options": content}, path)
     return spec if seed is None else spec.model_copy(update={"seed": seed})
 

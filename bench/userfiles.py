@@ -24,13 +24,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
     try:
         check_size(path)
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if not content:
+        raise InputError(f"{path} is empty: it sets nothing.")
+    return content
 
 
 def validate(model: type[Model], content: object, source: object) -> Model:

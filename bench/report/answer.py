@@ -33,15 +33,15 @@ def answer(pool: Pool, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTa
 
     rivals = {name(row): row for row in rows("arms") or rows("ablation")}
     others = f"{len(rivals)} other arms" if rows("arms") else f"{len(rivals)} ablations"
-    sentences = [_accuracy(arm, rivals, others), _costs(rivals, others), *map(_gain, rows("mode"))]
-    if lead.manifest.agent.kind == "scripted":
-        sentences.insert(0, "This is no model's result: the agent is a script.")
-    return " ".join(filter(None, sentences))
+    caution = "This is no model's result: " if lead.manifest.agent.kind == "scripted" else ""
+    rest = "; ".join([*_costs(rivals, others), *map(_gain, rows("mode"))])
+    sentences = [caution + _accuracy(arm, rivals, others), rest and f"{rest}."]
+    return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences if sentence)
 
 
 def _accuracy(arm: ArmSummary, rivals: Mapping[str, Comparison], others: str) -> str:
     share = wording.value(arm.accuracy, wording.percent)
-    opening = f"With {arm.agent}, {arm.label} got {share} of {wording.count(arm.tasks, 'task')} right"
+    opening = f"with {arm.agent}, {arm.label} got {share} of {wording.count(arm.tasks, 'task')} right"
     if not rivals:
         interval = wording.bounds(arm.accuracy, wording.percent)
         return f"{opening}{interval and f' (95% interval {interval})'}; there is no other arm to pair it with."
@@ -66,7 +66,7 @@ def _reach(unclear: Rivals) -> str:
     return f"and the smallest difference it could have detected is {span} points{rest}"
 
 
-def _costs(rivals: Mapping[str, Comparison], others: str) -> str:
+def _costs(rivals: Mapping[str, Comparison], others: str) -> list[str]:
     size = ("tokens", "tokens") if any(row.tokens for row in rivals.values()) else ("bytes_returned", "bytes")
     clauses, unclear = [], []
     for figure, noun in (size, ("tool_calls", "tool calls")):
@@ -81,8 +81,7 @@ def _costs(rivals: Mapping[str, Comparison], others: str) -> str:
             unclear.append(noun)
     found = [f"it needed {wording.listing(clauses)}"] if clauses else []
     nothing = [f"no difference in {wording.listing(unclear, 'or')} is clear"] if unclear else []
-    sentence = "; ".join([*found, *nothing])
-    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+    return found + nothing
 
 
 def _whom(ratios: Rivals, rivals: int, others: str) -> str:
@@ -106,5 +105,5 @@ def _span(ascending: Sequence[str]) -> str:
 
 
 def _gain(row: Comparison) -> str:
-    gain = f"Exploring first, against one shot, changed its accuracy by {wording.points(row.accuracy.value)} points"
-    return f"{gain}." if row.accuracy.significant else f"{gain}, which the run cannot tell from none."
+    gain = f"exploring first, against one shot, changed its accuracy by {wording.points(row.accuracy.value)} points"
+    return gain if row.accuracy.significant else f"{gain}, which the run cannot tell from none"

@@ -130,6 +130,7 @@ def test_a_users_file_as_windows_saves_it_and_past_its_limit(name):
         ("[models.m]\ninput = 1", "models.m.output"),
         ("[models.m]\ninput = -1\noutput = 1", "models.m.input"),
         ("models = ", "not valid TOML"),
+        ("# Nothing yet.", "is empty"),
     ],
 )
 def test_a_bad_price_file_names_its_cause(text, cause):

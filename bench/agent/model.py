@@ -1,5 +1,6 @@
 """A model behind the Messages API."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
@@ -67,14 +68,16 @@ class Model:
         if settings.effort != "none":
             request["output_config"] = {"effort": settings.effort}
         try:
-            message = await self._client.messages.create(**request)
+            # The blocks are stored and sent back as they came, so the SDK's typed copies of them would be wasted work.
+            response = await self._client.messages.with_raw_response.create(**request)
+            body = await response.read()
         except anthropic.APIStatusError as error:
             raise self._explain(error, first_request=not turns) from None
-        except (anthropic.APIError, ValueError) as error:  # ValueError: the body is not JSON.
+        except anthropic.APIError as error:
             raise AgentDown(self._redact(f"{type(error).__name__}: {error}")) from None
         try:
-            return _reply(message)
-        except (AttributeError, TypeError, ValueError):
+            return _reply(_storable(json.loads(body)))
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
             raise AgentDown("the server's reply is not a message") from None
 
     def _explain(self, error: anthropic.APIStatusError, *, first_request: bool) -> Exception:
@@ -111,17 +114,17 @@ def _messages(prompt: str, turns: Sequence[Turn]) -> list[dict[str, Any]]:
     return messages
 
 
-def _reply(message: anthropic.types.Message) -> Reply:
-    used = message.usage
+def _reply(message: dict[str, Any]) -> Reply:
+    used = message["usage"]
     usage = Usage(
-        input_tokens=used.input_tokens,
-        output_tokens=used.output_tokens,
-        cache_read_tokens=used.cache_read_input_tokens or 0,
-        cache_write_tokens=used.cache_creation_input_tokens or 0,
+        input_tokens=used["input_tokens"],
+        output_tokens=used["output_tokens"],
+        cache_read_tokens=used.get("cache_read_input_tokens") or 0,
+        cache_write_tokens=used.get("cache_creation_input_tokens") or 0,
     )
-    blocks = _storable([block.to_dict(warnings=False) for block in message.content])
-    content = tuple(block for block in blocks if block.get("type") != "text" or block["text"].strip())
-    return Reply(content=content, stop_reason=str(message.stop_reason), usage=usage)
+    # The API may send blank text, but rejects it when it is sent back.
+    content = tuple(block for block in message["content"] if block["type"] != "text" or block["text"].strip())
+    return Reply(content=content, stop_reason=str(message["stop_reason"]), usage=usage)
 
 
 def _storable(value: Any) -> Any:

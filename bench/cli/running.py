@@ -1,5 +1,6 @@
 """What `bench run` and `bench ablate` share: their flags, and the steps from flags to a printed report."""
 
+import gc
 import signal
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -100,6 +101,7 @@ def run_and_report(
     out = out or _new_folder(experiment.manifest)
     resume = f"Finished episodes are kept. To go on, run the same command with --out {out}"
     say(f"The run is saved in {out}")
+    gc.set_threshold(50_000)  # At the default, collecting among the SDKs' many objects takes a tenth of an episode.
     try:
         stop_reason = experiment.run(out)
     except KeyboardInterrupt:

@@ -19,6 +19,7 @@ from bench.runs.folder import RunFolder
 from bench.runs.measure import measure
 from bench.runs.records import Charge, EpisodeKey
 from bench.runs.writer import RunWriter
+from bench.scoring import units
 from bench.scoring.cost import Usage
 from bench.settings import Settings
 from bench.suites.base import Suite
@@ -61,6 +62,7 @@ class Scheduler:
         return self._budget.stop_reason
 
     async def run(self, entries: Sequence[Entry]) -> None:
+        units.registry()  # Loaded at the first answer instead, it would hold up every episode in flight.
         planned = {entry.variant: list(self._writer.manifest.planned(entry.variant)) for entry in entries}
         for part in self._rounds(len(planned[entries[0].variant]), len(entries)):
             for entry in entries:

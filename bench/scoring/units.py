@@ -38,7 +38,8 @@ _PLAIN = re.compile(
 
 
 @cache
-def _registry() -> Any:
+def registry() -> Any:
+    """Pint's units, which take a good part of a second to load."""
     import pint
 
     return pint.UnitRegistry()
@@ -55,7 +56,7 @@ def _parse(text: str) -> Any:
     if not _PLAIN.fullmatch(text):
         return None
     try:
-        return _registry().parse_units(text)
+        return registry().parse_units(text)
     except Exception:  # Pint's parser raises a dozen kinds of error on arbitrary text.
         return None
 
@@ -71,9 +72,8 @@ def convert(value: float, unit: str, target: str, *, difference: bool = False) -
     source, wanted = _parse(unit), _parse(target)
     if source is None or wanted is None:
         return None
-    registry = _registry()
     try:
-        zero = registry.convert(0.0, source, wanted) if difference else 0.0
-        return float(registry.convert(value, source, wanted) - zero)
+        zero = registry().convert(0.0, source, wanted) if difference else 0.0
+        return float(registry().convert(value, source, wanted) - zero)
     except (TypeError, ArithmeticError):  # Pint's errors of dimension and of offset are TypeErrors.
         return None

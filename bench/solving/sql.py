@@ -112,6 +112,9 @@ class _Select:
         args = [self.spell(arg) for arg in expr.args]
         if expr.op == "in":
             return f"({args[0]} IN ({', '.join(args[1:])}))" if args[1:] else "false"
+        if expr.op == "bucket" and self.engine == "timescaledb":
+            # Grouping a join by time_bucket can fail in TimescaleDB 2.19.3's planner, depending on the statistics.
+            return "date_bin(INTERVAL '{1} seconds', {0}, {2})".format(*args)
         if expr.op in ("first", "last"):
             return _FIRST[self.engine].format(*args, order=self.sort_keys(expr.order, reverse=expr.op == "last"))
         partition = f"PARTITION BY {', '.join(self.columns[name] for name in expr.by)} " if expr.by else ""

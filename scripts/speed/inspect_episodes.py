@@ -23,13 +23,14 @@ def main(episodes: int, jobs: int, logs: str) -> None:
         Task(dataset=samples, solver=react(tools=[tool]), scorer=includes()),
         model="anthropic/claude-sonnet-4-6",
         model_args={"streaming": False},
+        max_tokens=16_000,
         max_connections=jobs,
         max_samples=jobs,
         log_dir=logs,
         display="none",
     )
     if log.status != "success":
-        sys.exit(f"Inspect failed: {log.error}")
+        sys.exit(f"Inspect failed: {log.error and log.error.message}")
 
 
 if __name__ == "__main__":

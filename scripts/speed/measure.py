@@ -67,6 +67,12 @@ def timed(command: Sequence[str], times: int) -> float:
     return statistics.median(seconds)
 
 
+def help_seconds() -> tuple[float, float]:
+    """The two take turns, so that a busy moment weighs on both."""
+    pairs = [(timed([BENCH, "--help"], 1), timed([sys.executable, "-c", "import click"], 1)) for _ in range(15)]
+    return statistics.median(ours for ours, _ in pairs), statistics.median(theirs for _, theirs in pairs)
+
+
 async def next_interpreter_seconds() -> float:
     """The slowest of 20 changes of episode: from one's last reply to the next one's first use of pandas."""
     settings = load_settings(suite="smoke")
@@ -100,7 +106,7 @@ def main(rounds: int) -> None:
         ready = anyio.run(next_interpreter_seconds)
         rows.append(("Next `files` interpreter, seconds", "slowest of 20", ready, 0.3))
 
-        ours, theirs = timed([BENCH, "--help"], 15), timed([sys.executable, "-c", "import click"], 15)
+        ours, theirs = help_seconds()
         rows.append(
             (
                 "`bench --help`, over `import click`",

@@ -8,6 +8,7 @@ import pytest
 from bench.arms.definitions import MAIN_ARMS
 from bench.external.openrca.predictions import score_file
 from bench.runs.folder import RunFolder
+from bench.runs.merge import merge
 from tests.external import downloads
 from tests.support.cli import bench
 
@@ -23,7 +24,10 @@ def test_the_five_main_arms_agree_and_the_run_verifies(tmp_path, name):
     data = getattr(downloads, name)(tmp_path / "download")
     if name == "openrca":
         shutil.rmtree(data / "Market" / "cloudbed-2")
-    _, run = run_reference(name, data, tmp_path / "run", "--runtime", "docker", "--limit", 20)
+    # Each dataset needs an image for each engine, so only the engine that cannot run locally gets one here.
+    _, local = run_reference(name, data, tmp_path / "local", "--runtime", "local", "--limit", 20)
+    _, contained = run_reference(name, data, tmp_path / "docker", "--arm", "timescaledb", "--limit", 20)
+    run = merge([local, contained], tmp_path / "run")
 
     verdicts = downloads.reference_verdicts(downloads.build(name, data))
     expected = {(arm, task_id): verdicts[task_id].score for arm in MAIN_ARMS for task_id in run.manifest.task_ids}

@@ -6,6 +6,8 @@ from tests.support.paths import ROOT
 
 def test_the_frozen_fingerprints_hold_in_an_unusual_environment():
     """After a deliberate change to a workload or template, run `python scripts/fingerprints.py freeze`."""
-    done = subprocess.run([sys.executable, ROOT / "scripts/fingerprints.py", "check"], capture_output=True, text=True)
+    # `coverage` has every workload and template. `make verify` regenerates `standard` against its published runs.
+    command = [sys.executable, ROOT / "scripts/fingerprints.py", "check", "--suite=smoke", "--suite=coverage"]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("as frozen") == 3
+    assert done.stdout.count("as frozen") == 2

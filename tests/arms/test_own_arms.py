@@ -27,7 +27,8 @@ HEAD = 'format = 1\nname = "mine"\ncommand = ["serve"]\n'
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "format: Field required"),
+        ("", "arm.toml is empty"),
+        (HEAD.replace("format = 1\n", ""), "format: Field required"),
         (HEAD.replace("1", "2"), "reads format 1"),
         (HEAD.replace("mine", "duckdb"), "one of the kit's own arms"),
         (HEAD.replace("mine", "../mine"), "name: String should match"),

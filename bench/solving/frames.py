@@ -46,7 +46,7 @@ _FORMS = {
     "when": "column(d, {1}).where({0}, {2})",
     "seconds": "(pd.to_datetime({0}, utc=True) - pd.Timestamp(0, tz='UTC')).dt.total_seconds()",
     "bucket": "({0} - ({0} - {2}) % pd.Timedelta(seconds={1}))",
-    "lag": "parts(d, {0}, {by}, {order}).shift(1).loc[d.index]",
+    "lag": "parts(d, {0}, {by}, {order}).shift({value}).loc[d.index]",
     "lead": "parts(d, {0}, {by}, {order}).shift(-1).loc[d.index]",
     "running_total": "parts(d, {0}, {by}, {order}).cumsum().loc[d.index]",
     "row_number": "(parts(d, 0, {by}, {order}).cumcount() + 1).loc[d.index]",

@@ -112,8 +112,8 @@ def bucket(time: Source, width_seconds: int, origin: datetime = EPOCH) -> Expr:
 # Window functions, for `derive`. `order` names columns, with a leading "-" for descending.
 
 
-def lag(of: Source, by: Names = (), order: Names = "time") -> Expr:
-    return Expr("lag", (_source(of),), by=_names(by), order=_names(order))
+def lag(of: Source, by: Names = (), order: Names = "time", steps: int = 1) -> Expr:
+    return Expr("lag", (_source(of),), value=steps, by=_names(by), order=_names(order))
 
 
 def lead(of: Source, by: Names = (), order: Names = "time") -> Expr:

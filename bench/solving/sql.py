@@ -21,7 +21,7 @@ _FORMS = {
     "when": "CASE WHEN {0} THEN {1} ELSE {2} END",
     "seconds": "CAST(extract(epoch FROM {0}) AS DOUBLE PRECISION)",
     "bucket": "time_bucket(INTERVAL '{1} seconds', {0}, {2})",
-    "lag": "lag({0}) OVER ({window})",
+    "lag": "lag({0}, {value}) OVER ({window})",
     "lead": "lead({0}) OVER ({window})",
     "running_total": "sum({0}) OVER ({window} ROWS UNBOUNDED PRECEDING)",
     "row_number": "CAST(row_number() OVER ({window}) AS BIGINT)",

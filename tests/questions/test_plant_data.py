@@ -1,6 +1,7 @@
 """The plant's rows show what its event log says."""
 
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bench.rng import Rng
 from bench.workloads.generation import read_events
@@ -68,6 +69,28 @@ def test_excursions_and_overheats_pass_the_alarm_limit(during, tags):
 def test_a_drift_shows_over_months(during):
     for rows in map(good, during("drift", "VT1")):
         assert rows["value"].tail(100).median() - rows["value"].head(100).median() > 1
+
+
+def test_a_forgery_is_held_or_follows_an_earlier_stretch_of_its_source(sample, readings):
+    events = [event for event in read_events(sample.dataset, "plant") if event.kind == "forgery"]
+    suction = good(readings[readings["tag"].str.endswith("PT1")])
+    assert events
+    for event in events:
+        own, source = (suction[suction["tag"] == f"{pump}.PT1"] for pump in (event.subject, event.details["source"]))
+        forged = own[own["time"].between(event.start, event.end)]["value"].to_numpy()
+        assert len(forged) >= 60
+        if event.details["way"] == "held":
+            assert len(set(forged)) == 1
+            continue
+        earlier = sliding_window_view(source[source["time"] < event.start]["value"].to_numpy(), len(forged))
+        ratios = earlier / (forged[::-1] if event.details["way"] == "reversed" else forged)
+        assert (ratios.std(axis=1) / ratios.mean(axis=1)).min() < 0.001
+
+
+def test_a_bad_sensor_misreads_for_days_with_readings_marked_good(during):
+    for rows in during("bad-sensor", "TT1"):
+        assert (rows["time"].max() - rows["time"].min()).days >= 4
+        assert len(good(rows)) > 0.95 * len(rows)
 
 
 def test_the_newest_version_in_the_history_is_the_stored_reading(sample, readings):

@@ -35,6 +35,7 @@ OTHERS = [
     READINGS.derive(step=q.seconds("time") - q.seconds(q.lag("time", by="tag")))
     .where(col("step") > 600)
     .select("tag", "time", "step"),
+    PRESSURE.derive(older=q.lag("value", steps=3), newer=q.lag("value", order="-time", steps=2)).order("time", limit=9),
     TRUCKS.group(
         "truck",
         r=q.correlation("velocity", "fuel"),

@@ -8,7 +8,7 @@ import pyarrow as pa
 from bench.dataset import DatasetWriter
 from bench.rng import Rng
 from bench.workloads.base import Event, Workload
-from bench.workloads.hosts import tables
+from bench.workloads.hosts import stowaways, tables
 from bench.workloads.hosts.samples import scrape, service_load
 from bench.workloads.hosts.sites import CALLS, SERVICES, Site, plan_sites
 from bench.workloads.hosts.tables import DAYS, START
@@ -20,9 +20,16 @@ _REVISED_SHARES = (1.0, 0.4, 0.1)
 
 def generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
     sites = plan_sites(rng, scale)
+    events = [
+        incident.span.event(START, incident.kind, incident.subject, site=site.name)
+        for site in sites
+        for incident in site.incidents
+    ]
     for site in sites:
         own = rng.child("samples", site.name)
-        scraped = [scrape(own, site, host) for host in site.hosts]
+        hidden = stowaways.plan(rng.child("stowaways", site.name), site)
+        events += [each.event() for each in hidden]
+        scraped = [scrape(own, site, host, [each for each in hidden if each.host == host]) for host in site.hosts]
         writer.write(tables.METRICS, pa.concat_tables(rows[series] for series in tables.ALL_SERIES for rows in scraped))
         writer.write(tables.USAGE, pa.concat_tables(_usage(own, site, service) for service in SERVICES))
     writer.write(tables.SERIES, pa.Table.from_pylist([row for site in sites for row in _series(site)]))
@@ -30,11 +37,7 @@ def generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
     writer.write(tables.DEPLOYS, pa.concat_tables(_deploys(site) for site in sites))
     calls = [{"caller": caller, "callee": callee} for caller, callees in CALLS.items() for callee in callees]
     writer.write(tables.DEPENDENCIES, pa.Table.from_pylist(calls))
-    return [
-        incident.span.event(START, incident.kind, incident.subject, site=site.name)
-        for site in sites
-        for incident in site.incidents
-    ]
+    return events
 
 
 def _usage(rng: Rng, site: Site, service: str) -> pa.Table:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from bench.rng import Rng
 from bench.workloads.hosts import tables
 from bench.workloads.hosts.sites import Host, Site, hops
+from bench.workloads.hosts.stowaways import Stowaway
 from bench.workloads.hosts.tables import DAYS, SCRAPE_SECONDS, START, Series
 from bench.workloads.signals import DAY, HOUR, MINUTE, Floats, Ints, epoch, rounded, timestamps, wave
 from bench.workloads.timeline import Span, since_restart, sway
@@ -21,14 +22,14 @@ def service_load(rng: Rng, site: Site, service: str, times: Ints) -> Floats:
     return daily * (1 + 0.25 * sway(own.child("days"), times, DAY) + 0.15 * sway(own.child("hours"), times, HOUR))
 
 
-def scrape(rng: Rng, site: Site, host: Host) -> dict[Series, pa.Table]:
+def scrape(rng: Rng, site: Site, host: Host, stowaways: list[Stowaway]) -> dict[Series, pa.Table]:
     """The host's rows of `hosts_metrics`."""
     own = rng.child("host", host.name)
     times = np.arange(own.integer(1, MINUTE), DAYS * DAY, SCRAPE_SECONDS)
     load = service_load(rng, site, host.service, times) * own.uniform(0.85, 1.15)
     restarts = site.restarts(host)
     values = {
-        **_processor(own, site, host, times, load),
+        **_processor(own, site, host, times, load, stowaways),
         **_requests(own, site, host, times, load),
         tables.LATENCY: _latency(own, site, host, times, (0.7 + 0.5 * load) * _release_effect(rng, site, host, times)),
         tables.QUEUE: np.floor(np.maximum(0, 16 * load - 7 + 3 * own.noise(len(times)))),
@@ -62,9 +63,12 @@ def _during(times: Ints, spans: list[Span]) -> Floats:
     return sum((span.holds(times).astype(np.float64) for span in spans), np.zeros(len(times)))
 
 
-def _processor(rng: Rng, site: Site, host: Host, times: Ints, load: Floats) -> dict[Series, Floats]:
+def _processor(
+    rng: Rng, site: Site, host: Host, times: Ints, load: Floats, stowaways: list[Stowaway]
+) -> dict[Series, Floats]:
     count = len(times)
     busy = rng.uniform(6, 14) + rng.uniform(30, 42) * load + 2 * rng.noise(count)
+    busy += sum(each.cpu(times) for each in stowaways)
     surges = [each.span for each in site.incidents if each.kind == "contention" and each.bystander == host.service]
     busy = np.where(_during(times, surges) > 0, 74 + 2 * rng.noise(count), np.minimum(busy, 78))
     busy = np.where(_during(times, site.spans("saturation", host.name)) > 0, 93 + 1.2 * rng.noise(count), busy)

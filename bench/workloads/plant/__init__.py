@@ -8,8 +8,9 @@ import pyarrow as pa
 from bench.dataset import DatasetWriter
 from bench.rng import Rng
 from bench.workloads.base import Event, Workload
+from bench.workloads.plant import bad_sensors, forgery
 from bench.workloads.plant.history import versions
-from bench.workloads.plant.instruments import FLOW
+from bench.workloads.plant.instruments import FLOW, SUCTION
 from bench.workloads.plant.layout import Machine, Sensor, Site, lay_out
 from bench.workloads.plant.readings import Series, machine_series
 from bench.workloads.plant.schedule import schedule
@@ -19,14 +20,17 @@ from bench.workloads.signals import timestamps
 
 def _generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
     sites = lay_out(rng.child("layout"), scale)
-    events = [event for site in sites for event in schedule(rng.child("schedule", site.name), site)]
+    events: list[Event] = []
+    for site in sites:
+        planned = schedule(rng.child("schedule", site.name), site)
+        events += planned + bad_sensors.plan(rng.child("bad sensors", site.name), site, planned)
     by_subject: dict[str, list[Event]] = defaultdict(list)
     for event in events:
         by_subject[event.subject].append(event)
     for site in sites:
         for line in site.lines:
-            _write_line(writer, rng, line, by_subject)
-    machines = [(site, machine) for site in sites for line in site.lines for machine in line]
+            events += _write_line(writer, rng, site, line, by_subject)
+    machines = [(site, machine) for site in sites for machine in site.machines]
     tags = [_tag_row(site, machine, sensor) for site, machine in machines for sensor in machine.sensors]
     writer.write(TAGS, pa.Table.from_pylist(tags))
     writer.write(MACHINES, pa.Table.from_pylist([_machine_row(site, machine) for site, machine in machines]))
@@ -34,17 +38,22 @@ def _generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
 
 
 def _write_line(
-    writer: DatasetWriter, rng: Rng, line: Sequence[Machine], events: Mapping[str, Sequence[Event]]
-) -> None:
-    readings, history = [], []
+    writer: DatasetWriter, rng: Rng, site: Site, line: Sequence[Machine], events: Mapping[str, Sequence[Event]]
+) -> list[Event]:
+    """Returns the forgeries, which are planned on the finished readings."""
+    readings, history, suction = [], [], {}
     for machine in line:
         for series in machine_series(rng, machine, events[machine.id]):
-            readings.append(_rows(series))
+            readings.append(series)
+            if series.sensor.signal is SUCTION:
+                suction[machine.id] = series
             if series.sensor.signal is FLOW:
                 for batch, arrived in versions(rng.child("arrivals", machine.id), series, events[machine.id]):
                     history.append(_rows(batch).append_column("arrived", timestamps(arrived)))
-    writer.write(READINGS, pa.concat_tables(readings))
+    forgeries = forgery.forge(rng.child("forgery", line[0].id), site, suction)
+    writer.write(READINGS, pa.concat_tables(map(_rows, readings)))
     writer.write(HISTORY, pa.concat_tables(history).sort_by([(key, "ascending") for key in ("tag", "time", "arrived")]))
+    return forgeries
 
 
 def _rows(series: Series) -> pa.Table:

@@ -8,10 +8,12 @@ from string import ascii_uppercase
 from bench.rng import Rng
 from bench.workloads.plant import instruments as io
 from bench.workloads.plant.instruments import Signal, Unit
-from bench.workloads.signals import MINUTE
+from bench.workloads.plant.tables import END, START
+from bench.workloads.signals import MINUTE, epoch
 
 LINES_AT_SCALE_ONE = 8
 MACHINES_PER_LINE = 6
+BLOCK_READINGS = 2016
 UTILITIES = ("fdr", "cwl", "gw")
 
 _ZONES = {
@@ -87,6 +89,16 @@ class Site:
     period: int
     lines: tuple[tuple[Machine, ...], ...]
     utilities: tuple[Utility, ...]
+
+    @property
+    def machines(self) -> list[Machine]:
+        return [machine for line in self.lines for machine in line]
+
+    @property
+    def blocks(self) -> list[tuple[int, int]]:
+        """The starts and ends of the periods that investigations ask about. Each holds the same number of readings."""
+        length = BLOCK_READINGS * self.period
+        return [(start, start + length) for start in range(epoch(START), epoch(END) - length + 1, length)]
 
 
 def lay_out(rng: Rng, scale: float) -> list[Site]:

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from bench.rng import Rng
 from bench.workloads.base import Event
+from bench.workloads.plant import bad_sensors
 from bench.workloads.plant import instruments as io
 from bench.workloads.plant.layout import Machine, Sensor
+from bench.workloads.plant.schedule import AT_REST
 from bench.workloads.plant.tables import BAD, END, GOOD, RUNNING, START, STOPPED, TRIPPED, UNCERTAIN
 from bench.workloads.signals import DAY, HOUR, Floats, Ints, epoch, ramp, rounded, wander, wave
 
-_AT_REST = ("stop", "trip", "reset")
 _BAD_SHARE, _UNCERTAIN_SHARE = 0.012, 0.006
 
 
@@ -72,7 +73,7 @@ def _times(sensor: Sensor, events: Sequence[Event]) -> Ints:
     times = np.arange(epoch(START), epoch(END), sensor.period or 6 * HOUR, dtype=np.int64)
     if sensor.period:
         return times
-    changes = [epoch(time) for event in events if event.kind in _AT_REST for time in (event.start, event.end)]
+    changes = [epoch(time) for event in events if event.kind in AT_REST for time in (event.start, event.end)]
     return np.union1d(times, changes)
 
 
@@ -98,7 +99,7 @@ def _discharge(course: _Course) -> Floats:
         over = course.rng.uniform(0.3, 1.0) if event.kind == "excursion" else course.rng.uniform(1.6, 2.6)
         inside = course.between(start, end)
         values[inside] = limit + over * (0.7 + 0.3 * course.hump(start, end)[inside])
-    return np.where(course.during(*_AT_REST), 0.4, values) + course.noise(0.04)
+    return np.where(course.during(*AT_REST), 0.4, values) + course.noise(0.04)
 
 
 def _flow(course: _Course) -> Floats:
@@ -107,7 +108,7 @@ def _flow(course: _Course) -> Floats:
     for _, start, end in course.of("stuck"):
         inside = course.between(start, end)
         values[inside] = values[inside.start]
-    return np.where(course.during(*_AT_REST), 0.0, values)
+    return np.where(course.during(*AT_REST), 0.0, values)
 
 
 def _temperature(course: _Course) -> Floats:
@@ -119,19 +120,24 @@ def _temperature(course: _Course) -> Floats:
     if course.sensor.signal is io.BEARING:
         for _, start, end in course.of("excursion"):
             values += course.rng.uniform(4, 8) * course.hump(start + HOUR, end + 3 * HOUR)
-    return np.where(course.during(*_AT_REST), values - 24, values) + course.noise(0.3)
+    values = np.where(course.during(*AT_REST), values - 24, values) + course.noise(0.3)
+    if course.sensor.signal is io.BEARING:
+        for event, start, end in course.of(bad_sensors.KIND):
+            inside = course.between(start, end)
+            values[inside] = bad_sensors.misread(course.rng.child(start), event, values)[inside]
+    return values
 
 
 def _vibration(course: _Course) -> Floats:
     values = course.sensor.level + course.wander(0.07, 2 * DAY) + course.noise(0.14)
     for event, start, end in course.of("drift"):
         values += cast(float, event.details["rise"]) * ramp(course.times, start, end)
-    return np.where(course.during(*_AT_REST), 0.15 + course.noise(0.02), values)
+    return np.where(course.during(*AT_REST), 0.15 + course.noise(0.02), values)
 
 
 def _energy(course: _Course) -> Floats:
     """A meter restarts only while its machine rests, so no energy is lost and every sound method agrees."""
-    rested = sum(np.clip(course.times - start, 0, end - start) for _, start, end in course.of(*_AT_REST))
+    rested = sum(np.clip(course.times - start, 0, end - start) for _, start, end in course.of(*AT_REST))
     hours = np.diff(course.times - rested, prepend=course.times[0]) / HOUR
     power = course.sensor.level * (1 + course.wander(0.06, 9 * HOUR) + course.wander(0.05, 6 * DAY))
     tenths = course.rng.integer(200_000, 3_000_000) + np.cumsum(np.rint(power * hours * 10).astype(np.int64))
@@ -142,7 +148,7 @@ def _energy(course: _Course) -> Floats:
 
 
 def _state(course: _Course) -> Floats:
-    return np.select([course.during("trip"), course.during(*_AT_REST)], [TRIPPED, STOPPED], RUNNING).astype(np.float64)
+    return np.select([course.during("trip"), course.during(*AT_REST)], [TRIPPED, STOPPED], RUNNING).astype(np.float64)
 
 
 _MODELS: dict[io.Signal, Callable[[_Course], Floats]] = {

@@ -14,6 +14,8 @@ An event's subject is a machine, or for a shared fault a utility. Its kinds:
     correction   flow readings first arrive wrong, and are replaced once or twice
     drift        vibration rises over months
     shared-overheat, shared-trip, shared-silence   the same event on all the machines of one utility
+
+The events of `bad_sensors` and `forgery` cut across the slots.
 """
 
 from collections.abc import Iterator
@@ -27,6 +29,8 @@ from bench.workloads.plant.instruments import BEARING, WINDING
 from bench.workloads.plant.layout import Machine, Site, Utility
 from bench.workloads.plant.tables import END, HISTORY_START, START
 from bench.workloads.signals import DAY, HOUR, MINUTE, epoch, instant
+
+AT_REST = ("stop", "trip", "reset")
 
 _SLOT = 12 * HOUR
 _SHARED_ROUNDS = 8

@@ -12,10 +12,10 @@ from bench.questions.template import Draft, Template
 from bench.questions.wording import period, sentences
 from bench.questions.world import World
 from bench.rng import Rng
-from bench.solving.query import Query, bucket, col, count, highest, lag, mean, seconds, slope
+from bench.solving.query import Expr, Query, bucket, col, count, highest, lag, lit, mean, seconds, slope, table, when
 from bench.solving.script import Script
 from bench.workloads.hosts import stowaways
-from bench.workloads.hosts.tables import CPU, FAILED, INVENTORY, SCRAPE_SECONDS, START, SUCCEEDED
+from bench.workloads.hosts.tables import CPU, INVENTORY, METRICS, SCRAPE_SECONDS, START, SUCCEEDED
 from bench.workloads.signals import DAY, HOUR
 
 _WEEK = timedelta(seconds=stowaways.WEEK)
@@ -52,32 +52,43 @@ def _draw_stowaways(world: World, rng: Rng) -> Draft[Scope]:
     )
 
 
-def _unexplained(p: Scope) -> Query:
-    """Adds `extra`: the CPU utilisation that the server's requests do not explain. Drops spikes and surges."""
-    failed = common.query_samples(p, FAILED).derive(failed=col("value")).select("host", "time", "failed")
-    served = (
-        common.query_samples(p, SUCCEEDED)
-        .join(failed, ("host", "time"))
-        .derive(counted=col("value") + col("failed"))
-        .derive(before=lag("counted", by="host"), since=lag("time", by="host"))
-        .where(seconds("time") - seconds("since") == SCRAPE_SECONDS, col("counted") > col("before"))
-        .derive(requests=col("counted") - col("before"))
-        .select("host", "time", "requests")
+def _scrapes(p: Scope) -> Query:
+    """A row for each sound scrape, with `cpu` and the `requests` since the scrape before.
+
+    By label, a scrape's two counters come just before its CPU sample. Joining them instead takes PostgreSQL minutes.
+    """
+
+    def back(column: str, steps: int) -> Expr:
+        return lag(column, by="host", order=("time", "labels"), steps=steps)
+
+    rows = table(METRICS.name).during(p.start, p.end)
+    rows = rows.where(col("host").isin(p.hosts), col("metric").isin([CPU.metric, SUCCEEDED.metric]))
+    requests = back("sound", 1) + back("sound", 2) - back("sound", 4) - back("sound", 5)
+    return (
+        rows.derive(sound=when(col("q") == 0, col("value")), cpu=common.level(p, CPU))
+        .derive(requests=requests, since=back("time", 3))
+        .where(col("requests") > 0, seconds("time") - seconds("since") == SCRAPE_SECONDS, metric=CPU.metric, q=0)
     )
-    rows = common.query_samples(p, CPU).derive(cpu=common.level(p, CPU)).join(served, ("host", "time"))
-    lines = rows.where(col("cpu") < 66).group("host", cost=slope("cpu", "requests"), y=mean("cpu"), x=mean("requests"))
-    extra = col("cpu") - col("y") - col("cost") * (col("requests") - col("x"))
-    return rows.join(lines, "host").derive(extra=extra).where(abs(col("extra")) < 11)
 
 
 def _solve_stowaways(p: Scope) -> Script:
-    """Looks for a day, an hour of the day or a sample of every two hours that is 5.5 standard errors too high."""
+    """Fits each server's CPU to its requests, without spikes and surges.
+
+    Then looks for a day, an hour of the day or a sample of every two hours that is 5.5 standard errors above the fit.
+    """
+    calm = _scrapes(p).where(col("cpu") < 66)
+    fits = yield calm.group("host", cost=slope("cpu", "requests"), cpu=mean("cpu"), load=mean("requests")).order("host")
+    explained = lit(0.0)
+    for fit in fits:
+        line = (col("requests") - float(fit["load"])) * float(fit["cost"]) + float(fit["cpu"])
+        explained = when(col("host") == fit["host"], line, explained)
+    rows = _scrapes(p).derive(extra=col("cpu") - explained).where(abs(col("extra")) < 11)
     found: set[str] = set()
     for width, cycle in ((DAY, stowaways.WEEK), (HOUR, DAY), (SCRAPE_SECONDS, 2 * HOUR)):
         slot = seconds(bucket("time", width, p.start)) - seconds(bucket("time", cycle, p.start))
-        slots = _unexplained(p).derive(slot=slot).group("host", "slot", excess=mean("extra"), n=count())
-        rows = yield slots.group("host", score=highest(col("excess") * abs(col("excess")) * col("n"))).order("host")
-        found |= {row["host"] for row in rows if row["score"] > (5.5 * _SCATTER) ** 2}
+        slots = rows.derive(slot=slot).group("host", "slot", excess=mean("extra"), n=count())
+        scores = yield slots.group("host", score=highest(col("excess") * abs(col("excess")) * col("n"))).order("host")
+        found |= {row["host"] for row in scores if row["score"] > (5.5 * _SCATTER) ** 2}
     return answer(entities=list(found))
 
 

@@ -13,7 +13,7 @@ import pytest
 from tests.support.paths import SHARED_DATA
 
 KEPT = {"BENCH_BASE_IMAGE"}
-LONGEST = ("external/test_runs.py", "runs/test_kills.py", "arms/test_conformance.py", "questions/test_audit.py")
+LONGEST = ("arms/test_conformance.py", "runs/test_kills.py", "questions/test_audit.py", "external/test_runs.py")
 
 
 def pytest_configure(config):
@@ -25,8 +25,11 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    """The longest files start first, so that no worker is left with one at the end."""
-    items.sort(key=lambda item: not item.path.as_posix().endswith(LONGEST))
+    """The longest files start first, so that no worker is left with one at the end.
+
+    The first builds the images, and the next two have work that need not wait for them.
+    """
+    items.sort(key=lambda item: [not item.path.as_posix().endswith(name) for name in LONGEST])
 
 
 @functools.cache

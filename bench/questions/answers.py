@@ -28,3 +28,8 @@ def answer(
         entities=None if entities is None else tuple(sorted(entities)),
         interval=interval and Interval(start=utc(interval[0]), end=utc(interval[1])),
     )
+
+
+def entity_traps(truth: set[str], wrong: dict[str, set[str]]) -> dict[str, Answer]:
+    """The wrong methods that name something, and not the truth, as traps."""
+    return {name: answer(entities=list(names)) for name, names in wrong.items() if names and names != truth}

@@ -15,9 +15,9 @@ MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 Period = tuple[datetime, datetime]
 
 
-def floor(time: datetime, step: timedelta) -> datetime:
-    """The last multiple of `step`, counted in UTC."""
-    return time - (time - datetime(1970, 1, 1, tzinfo=UTC)) % step
+def floor(time: datetime, step: timedelta, origin: datetime = datetime(1970, 1, 1, tzinfo=UTC)) -> datetime:
+    """The last multiple of `step`, counted from `origin`."""
+    return time - (time - origin) % step
 
 
 def within(rows: pd.DataFrame, start: datetime, end: datetime, *, closed: bool = False) -> pd.DataFrame:

@@ -5,9 +5,10 @@ Its truth is what was injected. The reference solution shows that the stored row
 
 from datetime import timedelta
 
-from bench.questions.answers import answer
+from bench.questions.answers import answer, entity_traps
 from bench.questions.hosts import common
 from bench.questions.hosts.common import Scope, Servers
+from bench.questions.measures import floor
 from bench.questions.template import Draft, Template
 from bench.questions.wording import period, sentences
 from bench.questions.world import World
@@ -25,7 +26,7 @@ _SCATTER = 2.2
 
 def _draw_stowaways(world: World, rng: Rng) -> Draft[Scope]:
     event = rng.choice(world.events(stowaways.KIND))
-    rack, start = str(event.details["rack"]), event.start - (event.start - START) % _WEEK
+    rack, start = str(event.details["rack"]), floor(event.start, _WEEK, START)
     inventory, end = world.rows(INVENTORY.name, rack=rack), start + _WEEK
     servers = Servers(f"rack {rack}", inventory["site"].iloc[0], inventory)
     events = [each for each in world.events(stowaways.KIND) if each.subject in servers.hosts]
@@ -47,7 +48,7 @@ def _draw_stowaways(world: World, rng: Rng) -> Draft[Scope]:
         ),
         params=common.scope(world, servers, CPU, start, end),
         expected=answer(entities=list(truth)),
-        traps={name: answer(entities=list(hosts)) for name, hosts in wrong.items() if hosts and hosts != set(truth)},
+        traps=entity_traps(set(truth), wrong),
         focus=common.focus(event.subject, CPU, start, end),
     )
 

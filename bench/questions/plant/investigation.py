@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 
-from bench.questions.answers import answer
+from bench.questions.answers import answer, entity_traps
+from bench.questions.measures import floor
 from bench.questions.plant.phrases import Clock
 from bench.questions.plant.queries import Gauge, Gauges, gauges_of, good
 from bench.questions.plant.view import Machine, Plant, Readings, aliases, plant_of
@@ -17,7 +18,6 @@ from bench.questions.template import Draft, Template
 from bench.questions.wording import sentences
 from bench.questions.world import World
 from bench.rng import Rng
-from bench.scoring.answer import Answer
 from bench.solving.query import (
     Query,
     bucket,
@@ -47,7 +47,7 @@ def _case(plant: Plant, rng: Rng, kind: str) -> tuple[list[Machine], datetime, d
     """A site's machines, one of its blocks, and the events of this kind there."""
     event, machine = plant.any_event(rng, kind)
     length = timedelta(seconds=BLOCK_READINGS * machine.sensors[FLOW].period_seconds)
-    start = event.start - (event.start - START) % length
+    start = floor(event.start, length, START)
     site = plant.site(machine.site)
     return site, start, start + length, _events(plant, kind, site, start, start + length)
 
@@ -59,10 +59,6 @@ def _events(plant: Plant, kind: str, site: Sequence[Machine], start: datetime, e
 
 def _subjects(events: Iterable[Event], *ways: str) -> set[str]:
     return {event.subject for event in events if not ways or event.details["way"] in ways}
-
-
-def _traps(truth: set[str], wrong: dict[str, set[str]]) -> dict[str, Answer]:
-    return {name: answer(entities=list(names)) for name, names in wrong.items() if names and names != truth}
 
 
 def _draw_made_up_readings(world: World, rng: Rng) -> Draft[Gauges]:
@@ -89,7 +85,7 @@ def _draw_made_up_readings(world: World, rng: Rng) -> Draft[Gauges]:
         question=sentences(rng.choice(stems), rule, _NAME_ALL),
         params=Gauges(gauges=gauges_of(pumps, SUCTION), start=start, end=end),
         expected=answer(entities=list(truth)),
-        traps=_traps(truth, wrong),
+        traps=entity_traps(truth, wrong),
         aliases=aliases(site),
         focus=plant.machines[events[0].subject].sensors[SUCTION].focus(start, end),
     )
@@ -163,7 +159,7 @@ def _draw_bad_sensors(world: World, rng: Rng) -> Draft[Bearings]:
         question=sentences(rng.choice(stems), rule, _NAME_ALL),
         params=Bearings(gauges=gauges_of(site, BEARING), flows=gauges_of(site, FLOW), start=start, end=end),
         expected=answer(entities=list(truth)),
-        traps=_traps(truth, wrong),
+        traps=entity_traps(truth, wrong),
         aliases=aliases(site),
         focus=plant.machines[events[0].subject].sensors[BEARING].focus(start, end),
     )

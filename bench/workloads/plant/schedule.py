@@ -86,7 +86,7 @@ def _shared_faults(rng: Rng, site: Site, hot_slot: int, trip_slot: int, silent_s
     yield (cause := _within(rng, "shared-overheat", utility.id, hot_slot, 5, 8, site=site.name, code=signal.code))
     for machine in utility.machines:
         yield _on(machine, "overheat", cause, code=signal.code, rise=rng.uniform(32, 40))
-    others = [machine.id for line in site.lines for machine in line if machine.id not in utility.machines]
+    others = [machine.id for machine in site.machines if machine.id not in utility.machines]
     yield _within(rng, "overheat", rng.choice(others), hot_slot, 4, 6, code=signal.code, rise=rng.uniform(56, 64))
 
     feeder = one_of("fdr")

@@ -22,6 +22,7 @@ _SHARED_SOURCES = (
     "server/catalog.py",
     "server/fingerprint.py",
     "workloads/base.py",
+    "workloads/culprits.py",
     "workloads/generation.py",
     "workloads/signals.py",
     "workloads/timeline.py",

@@ -1,4 +1,4 @@
-"""For workloads that plan in whole seconds from their own start, as `fleet` and `hosts` do."""
+"""For planning in whole seconds from an origin, which for `fleet` and `hosts` is their own start."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -19,6 +19,12 @@ class Span:
 
     def holds(self, times: Ints) -> NDArray[np.bool_]:
         return (times >= self.start) & (times < self.end)
+
+    def covers(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
 
     def plateau(self, times: Ints, ramp: int) -> Floats:
         """0 outside the span and 1 inside, but for a ramp at each end."""

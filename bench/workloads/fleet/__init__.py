@@ -1,13 +1,18 @@
 """Refrigerated trucks: wide rows at irregular times, late and repeated deliveries, and depots in many time zones."""
 
+from functools import partial
+
 import pyarrow as pa
 
 from bench.dataset import DatasetWriter
 from bench.rng import Rng
 from bench.workloads.base import Event, Workload
+from bench.workloads.culprits import guilty
+from bench.workloads.fleet import lateness
 from bench.workloads.fleet.depots import Depot, plan_depots
 from bench.workloads.fleet.driving import plan_mishaps, plan_shifts, take_readings
 from bench.workloads.fleet.records import deliveries, purchases
+from bench.workloads.fleet.suspects import alter, plan_culprits
 from bench.workloads.fleet.tables import DEPOTS, FUEL, START, TELEMETRY, TRUCKS
 from bench.workloads.signals import DAY
 from bench.workloads.timeline import Span
@@ -34,14 +39,18 @@ def generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
 
 
 def _write_depot(writer: DatasetWriter, rng: Rng, depot: Depot) -> list[Event]:
-    messages, ledger, events = [], [], []
+    streams = {truck.id: rng.child("truck", truck.id) for truck in depot.trucks}
+    schedules = {truck: plan_shifts(own) for truck, own in streams.items()}
+    planned = {truck: plan_mishaps(own, schedules[truck]) for truck, own in streams.items()}
+    culprits = plan_culprits(rng.child("culprits", depot.name), depot.name, planned)
+    messages, ledger, events = [], [], [culprit.event(START) for culprit in culprits]
     for truck in depot.trucks:
-        own = rng.child("truck", truck.id)
-        schedule = plan_shifts(own)
-        mishaps = plan_mishaps(own, schedule)
+        own, schedule, mishaps = streams[truck.id], schedules[truck.id], planned[truck.id]
         hot_days = [batch.day for batch in depot.bad_fuel if truck.id in batch.trucks]
-        readings = take_readings(own, schedule, mishaps, hot_days, truck.in_miles)
-        messages.append(deliveries(own, depot, truck, mishaps, readings))
+        faults = partial(alter, own, [each for each in culprits if each.name == truck.id], schedule, mishaps)
+        readings = take_readings(own, schedule, mishaps, hot_days, truck.in_miles, faults)
+        held_up = lateness.hold_ups(own, readings, guilty(culprits, lateness.KIND, truck.id))
+        messages.append(deliveries(own, depot, truck, mishaps, readings, held_up))
         ledger += purchases(own, depot, truck, schedule, readings)
         events += mishaps.events(truck.id)
     writer.write(TELEMETRY, pa.concat_tables(messages))

@@ -1,5 +1,6 @@
 """One truck's shifts, mishaps and readings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from bench.rng import Rng
 from bench.workloads.base import Event
 from bench.workloads.fleet.tables import DAYS, KM_PER_MILE, START
+from bench.workloads.fleet.trace import IDLE_LITRES_PER_HOUR, Trace
 from bench.workloads.signals import DAY, HOUR, MINUTE, Floats, Ints, rounded
 from bench.workloads.timeline import Span, since_restart, sway
 
@@ -81,7 +83,9 @@ def plan_mishaps(rng: Rng, schedule: Schedule) -> Mishaps:
     )
 
 
-def take_readings(rng: Rng, schedule: Schedule, mishaps: Mishaps, hot_days: list[int], in_miles: bool) -> Columns:
+def take_readings(
+    rng: Rng, schedule: Schedule, mishaps: Mishaps, hot_days: list[int], in_miles: bool, alter: Callable[[Trace], None]
+) -> Columns:
     """Every message that the truck makes, in order. `burnt` is the true fuel use since the message before."""
     times, states = _report_times(rng, schedule)
     count, driving, running = len(times), states == DRIVING, states != PARKED
@@ -89,12 +93,11 @@ def take_readings(rng: Rng, schedule: Schedule, mishaps: Mishaps, hot_days: list
     hours = np.diff(times, prepend=times[0]) / HOUR
     distance = np.roll(speed, 1) * hours
     thirst = rng.uniform(0.26, 0.36) + 0.04 * sway(rng, times, DAY)
-    burnt = distance * thirst + np.roll(running, 1) * hours * 2.4
+    burnt = distance * thirst + np.roll(running, 1) * hours * IDLE_LITRES_PER_HOUR
     coolant = np.where(running, 82 + speed / 10, 35.0) + 3 * sway(rng, times, HOUR) + 0.5 * rng.noise(count)
     coolant += _bumps(rng, times, mishaps.overheats, 15 * MINUTE, 22, 32)
     exhaust = np.where(running, 210 + 3 * speed, 40.0) + 8 * rng.noise(count)
     exhaust += driving * _bumps(rng, times, [schedule.shift(day) for day in hot_days], HOUR, 220, 280)
-    odometer = rng.uniform(150_000, 420_000) + np.cumsum(distance)
     ground_speed = np.abs(speed * 0.975 / 3.6 + 0.1 * rng.noise(count))
     signals = {
         "ws": speed,
@@ -105,9 +108,12 @@ def take_readings(rng: Rng, schedule: Schedule, mishaps: Mishaps, hot_days: list
         **_refrigeration(rng, times, mishaps.warm_spells),
         "tp1": _tyre(rng, times, running, None),
         "tp2": _tyre(rng, times, running, mishaps.leak),
-        "odo": odometer / KM_PER_MILE if in_miles else odometer,
-        "tfu": since_restart(np.concatenate([[rng.uniform(900, 4000)], burnt[1:]]), times, mishaps.restarts),
     }
+    alter(trace := Trace(times, driving, running, signals, hours, burnt, burnt.copy(), distance))
+    odometer = rng.uniform(150_000, 420_000) + np.cumsum(trace.metered_km)
+    fuel = np.concatenate([[rng.uniform(900, 4000)], trace.metered_fuel[1:]])
+    signals["odo"] = odometer / KM_PER_MILE if in_miles else odometer
+    signals["tfu"] = since_restart(fuel, times, mishaps.restarts)
     faulty = rng.uniforms(count) < _FAULTY_SHARE
     for name, junk in _FAULTY.items():
         signals[name][faulty] = junk

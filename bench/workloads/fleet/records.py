@@ -10,17 +10,17 @@ from bench.rng import Rng
 from bench.workloads.fleet.depots import STATIONS, Depot, Truck
 from bench.workloads.fleet.driving import Columns, Mishaps, Schedule
 from bench.workloads.fleet.tables import DAYS, LITRES_PER_GALLON, START
-from bench.workloads.signals import DAY, HOUR, MINUTE, epoch, timestamps
+from bench.workloads.signals import DAY, HOUR, MINUTE, Ints, epoch, timestamps
 from bench.workloads.timeline import Span
 
 _RESENT_SHARE = 0.04
 
 
-def deliveries(rng: Rng, depot: Depot, truck: Truck, mishaps: Mishaps, readings: Columns) -> pa.Table:
+def deliveries(rng: Rng, depot: Depot, truck: Truck, mishaps: Mishaps, readings: Columns, held_up: Ints) -> pa.Table:
     """The truck's rows of `fleet_telemetry`, in the order in which they arrived."""
     times = readings["time"]
     count, fitted = len(times), truck.equipment.values()
-    arrivals = times + rng.integers(count, 2, 20) + (rng.uniforms(count) < 0.03) * rng.integers(count, 0, 10 * MINUTE)
+    arrivals = times + rng.integers(count, 2, 20) + held_up
     for span in mishaps.backlogs + [fault.span for fault in depot.link_faults if fault.delayed in fitted]:
         newest_first = span.end + (span.end - times) // 20
         arrivals = np.where(span.holds(times), np.maximum(arrivals, newest_first), arrivals)

@@ -8,9 +8,10 @@ import pyarrow as pa
 from bench.dataset import DatasetWriter
 from bench.rng import Rng
 from bench.workloads.base import Event, Workload
-from bench.workloads.hosts import stowaways, tables
+from bench.workloads.hosts import tables
 from bench.workloads.hosts.samples import scrape, service_load
 from bench.workloads.hosts.sites import CALLS, SERVICES, Site, plan_sites
+from bench.workloads.hosts.suspects import plan_culprits
 from bench.workloads.hosts.tables import DAYS, START
 from bench.workloads.signals import DAY, HOUR, MINUTE, epoch, rounded, timestamps
 
@@ -27,9 +28,9 @@ def generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
     ]
     for site in sites:
         own = rng.child("samples", site.name)
-        hidden = stowaways.plan(rng.child("stowaways", site.name), site)
-        events += [each.event() for each in hidden]
-        scraped = [scrape(own, site, host, [each for each in hidden if each.host == host]) for host in site.hosts]
+        culprits = plan_culprits(rng.child("culprits", site.name), site)
+        events += [culprit.event(START) for culprit in culprits]
+        scraped = scrape(own, site, culprits)
         writer.write(tables.METRICS, pa.concat_tables(rows[series] for series in tables.ALL_SERIES for rows in scraped))
         writer.write(tables.USAGE, pa.concat_tables(_usage(own, site, service) for service in SERVICES))
     writer.write(tables.SERIES, pa.Table.from_pylist([row for site in sites for row in _series(site)]))

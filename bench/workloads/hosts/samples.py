@@ -1,18 +1,19 @@
-"""One server's samples."""
+"""The samples of a site's servers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from bench.rng import Rng
-from bench.workloads.hosts import tables
+from bench.workloads.culprits import Culprit, guilty
+from bench.workloads.hosts import neighbours, stowaways, tables, timeouts
 from bench.workloads.hosts.sites import Host, Site, hops
-from bench.workloads.hosts.stowaways import Stowaway
 from bench.workloads.hosts.tables import DAYS, SCRAPE_SECONDS, START, Series
 from bench.workloads.signals import DAY, HOUR, MINUTE, Floats, Ints, epoch, rounded, timestamps, wave
 from bench.workloads.timeline import Span, since_restart, sway
-
-_FAULTY_SHARE = 0.008
 
 
 def service_load(rng: Rng, site: Site, service: str, times: Ints) -> Floats:
@@ -22,36 +23,63 @@ def service_load(rng: Rng, site: Site, service: str, times: Ints) -> Floats:
     return daily * (1 + 0.25 * sway(own.child("days"), times, DAY) + 0.15 * sway(own.child("hours"), times, HOUR))
 
 
-def scrape(rng: Rng, site: Site, host: Host, stowaways: list[Stowaway]) -> dict[Series, pa.Table]:
-    """The host's rows of `hosts_metrics`."""
+@dataclass(frozen=True)
+class _Samples:
+    times: Ints
+    values: dict[Series, Floats]
+
+
+def scrape(rng: Rng, site: Site, culprits: Sequence[Culprit]) -> list[dict[Series, pa.Table]]:
+    """Each host's rows of `hosts_metrics`."""
+    samples = {host.name: _samples(rng, site, host, culprits) for host in site.hosts}
+    for source in culprits:
+        if source.kind == neighbours.KIND:
+            victim = samples[source.case]
+            steal = neighbours.steal(source.rng(rng), source, samples[source.name].values)
+            victim.values[tables.STEAL] += source.span.holds(victim.times) * steal
+    return [_stored(rng, site, host, samples[host.name], culprits) for host in site.hosts]
+
+
+def _samples(rng: Rng, site: Site, host: Host, culprits: Sequence[Culprit]) -> _Samples:
     own = rng.child("host", host.name)
     times = np.arange(own.integer(1, MINUTE), DAYS * DAY, SCRAPE_SECONDS)
     load = service_load(rng, site, host.service, times) * own.uniform(0.85, 1.15)
-    restarts = site.restarts(host)
+    hidden = [stowaways.cpu(each.rng(rng), each, times) for each in guilty(culprits, stowaways.KIND, host.name)]
     values = {
-        **_processor(own, site, host, times, load, stowaways),
+        **_processor(own, site, host, times, load, hidden),
         **_requests(own, site, host, times, load),
         tables.LATENCY: _latency(own, site, host, times, (0.7 + 0.5 * load) * _release_effect(rng, site, host, times)),
         tables.QUEUE: np.floor(np.maximum(0, 16 * load - 7 + 3 * own.noise(len(times)))),
-        **_memory(own, times, restarts),
+        **_memory(own, times, site.restarts(host)),
         tables.ROOT_DISK: own.uniform(12, 30) + own.uniform(0.02, 0.2) * times / DAY + 0.2 * sway(own, times, HOUR),
         tables.DATA_DISK: _data_disk(own, times),
     }
+    return _Samples(times, values)
+
+
+def _stored(rng: Rng, site: Site, host: Host, samples: _Samples, culprits: Sequence[Culprit]) -> dict[Series, pa.Table]:
+    times, own = samples.times, rng.child("timeouts", host.name)
+    faulty = {series: own.uniforms(len(times)) < timeouts.RATE for series in tables.ALL_SERIES}
+    for culprit in guilty(culprits, timeouts.KIND, host.name):
+        for series, patterned in timeouts.timed_out(culprit.rng(rng), culprit, times, samples.values).items():
+            faulty[series] = np.where(culprit.span.holds(times), patterned, faulty[series])
     reachable = _during(times, site.spans("scrape-outage", host.name)) == 0
-    return {series: _rows(own, host, series, times, values[series], reachable) for series in tables.ALL_SERIES}
+    rows = {}
+    for series in tables.ALL_SERIES:
+        kept = np.flatnonzero(reachable & (np.arange(len(times)) % series.every == 0))
+        rows[series] = _rows(host, series, times[kept], samples.values[series][kept], faulty[series][kept])
+    return rows
 
 
-def _rows(rng: Rng, host: Host, series: Series, times: Ints, values: Floats, reachable: NDArray[np.bool_]) -> pa.Table:
-    kept = np.flatnonzero(reachable & (np.arange(len(times)) % series.every == 0))
-    stored = rounded(values[kept], 2)
+def _rows(host: Host, series: Series, times: Ints, values: Floats, faulty: NDArray[np.bool_]) -> pa.Table:
+    stored = rounded(values, 2)
     if host.new_agent and series.new_unit:
         stored = rounded(stored / series.new_unit[1], 5)
-    faulty = rng.uniforms(len(kept)) < _FAULTY_SHARE
     key = {"host": host.name, "metric": series.metric, "labels": series.labels}
     return pa.table(
         {
-            "time": timestamps(epoch(START) + times[kept]),
-            **{name: pa.repeat(text, len(kept)) for name, text in key.items()},
+            "time": timestamps(epoch(START) + times),
+            **{name: pa.repeat(text, len(times)) for name, text in key.items()},
             "value": np.where(faulty, 0.0, stored),
             "q": faulty.astype(np.int64),
         }
@@ -64,11 +92,11 @@ def _during(times: Ints, spans: list[Span]) -> Floats:
 
 
 def _processor(
-    rng: Rng, site: Site, host: Host, times: Ints, load: Floats, stowaways: list[Stowaway]
+    rng: Rng, site: Site, host: Host, times: Ints, load: Floats, hidden: list[Floats]
 ) -> dict[Series, Floats]:
     count = len(times)
     busy = rng.uniform(6, 14) + rng.uniform(30, 42) * load + 2 * rng.noise(count)
-    busy += sum(each.cpu(times) for each in stowaways)
+    busy += sum(hidden)
     surges = [each.span for each in site.incidents if each.kind == "contention" and each.bystander == host.service]
     busy = np.where(_during(times, surges) > 0, 74 + 2 * rng.noise(count), np.minimum(busy, 78))
     busy = np.where(_during(times, site.spans("saturation", host.name)) > 0, 93 + 1.2 * rng.noise(count), busy)

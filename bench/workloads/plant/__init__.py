@@ -1,35 +1,27 @@
 """Pumps and compressors on production lines, as a process historian stores them: one narrow row per reading."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pyarrow as pa
 
 from bench.dataset import DatasetWriter
 from bench.rng import Rng
 from bench.workloads.base import Event, Workload
-from bench.workloads.plant import bad_sensors, forgery
+from bench.workloads.plant import bad_sensors, forgery, shaking
 from bench.workloads.plant.history import versions
 from bench.workloads.plant.instruments import FLOW, SUCTION
 from bench.workloads.plant.layout import Machine, Sensor, Site, lay_out
 from bench.workloads.plant.readings import Series, machine_series
 from bench.workloads.plant.schedule import schedule
+from bench.workloads.plant.surroundings import Surroundings
 from bench.workloads.plant.tables import HISTORY, MACHINES, READINGS, TAGS
 from bench.workloads.signals import timestamps
 
 
 def _generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
     sites = lay_out(rng.child("layout"), scale)
-    events: list[Event] = []
-    for site in sites:
-        planned = schedule(rng.child("schedule", site.name), site)
-        events += planned + bad_sensors.plan(rng.child("bad sensors", site.name), site, planned)
-    by_subject: dict[str, list[Event]] = defaultdict(list)
-    for event in events:
-        by_subject[event.subject].append(event)
-    for site in sites:
-        for line in site.lines:
-            events += _write_line(writer, rng, site, line, by_subject)
+    events = [event for site in sites for event in _write_site(writer, rng, site)]
     machines = [(site, machine) for site in sites for machine in site.machines]
     tags = [_tag_row(site, machine, sensor) for site, machine in machines for sensor in machine.sensors]
     writer.write(TAGS, pa.Table.from_pylist(tags))
@@ -37,20 +29,30 @@ def _generate(writer: DatasetWriter, rng: Rng, scale: float) -> list[Event]:
     return events
 
 
-def _write_line(
-    writer: DatasetWriter, rng: Rng, site: Site, line: Sequence[Machine], events: Mapping[str, Sequence[Event]]
-) -> list[Event]:
+def _write_site(writer: DatasetWriter, rng: Rng, site: Site) -> list[Event]:
+    events = schedule(rng.child("schedule", site.name), site)
+    by_subject: dict[str, list[Event]] = defaultdict(list)
+    for event in events:
+        by_subject[event.subject].append(event)
+    culprits = bad_sensors.plan(rng.child("bad sensors", site.name), site, by_subject)
+    culprits += shaking.plan(rng.child("shaking", site.name), site, by_subject)
+    around = Surroundings(rng, site, by_subject, culprits)
+    forgeries = [forged for line in site.lines for forged in _write_line(writer, around, line)]
+    return events + [culprit.event() for culprit in culprits] + forgeries
+
+
+def _write_line(writer: DatasetWriter, around: Surroundings, line: Sequence[Machine]) -> list[Event]:
     """Returns the forgeries, which are planned on the finished readings."""
-    readings, history, suction = [], [], {}
+    readings: list[Series] = []
+    history, pumps = [], {}
     for machine in line:
-        for series in machine_series(rng, machine, events[machine.id]):
-            readings.append(series)
-            if series.sensor.signal is SUCTION:
-                suction[machine.id] = series
-            if series.sensor.signal is FLOW:
-                for batch, arrived in versions(rng.child("arrivals", machine.id), series, events[machine.id]):
-                    history.append(_rows(batch).append_column("arrived", timestamps(arrived)))
-    forgeries = forgery.forge(rng.child("forgery", line[0].id), site, suction)
+        own = {series.sensor.signal: series for series in machine_series(around, machine)}
+        readings += own.values()
+        if SUCTION in own:
+            pumps[machine.id] = own
+        for batch, arrived in versions(around.rng.child("arrivals", machine.id), own[FLOW], around.events[machine.id]):
+            history.append(_rows(batch).append_column("arrived", timestamps(arrived)))
+    forgeries = forgery.forge(around.rng.child("forgery", line[0].id), around.site, pumps)
     writer.write(READINGS, pa.concat_tables(map(_rows, readings)))
     writer.write(HISTORY, pa.concat_tables(history).sort_by([(key, "ascending") for key in ("tag", "time", "arrived")]))
     return forgeries

@@ -1,56 +1,58 @@
-"""Bearing sensors that misread for days, with plausible values that are marked good. The ways are:
+"""Bearing sensors that misread for a week or more, with plausible values that are marked good. The ways are:
 
-noisy      it scatters three times as much
-sluggish   it gives the mean of its last three readings
-stutter    one reading in five repeats the one before
-behind     it gives the temperature of three readings ago, which shows only when the machine stops or starts
+noisy       it scatters three times as much
+sluggish    it gives the mean of its last three readings
+stutter     one reading in five repeats the one before
+behind      it gives the temperature of two readings ago, which shows only when the machine stops or starts
+hum         part of its scatter repeats every five or seven readings
+crosstalk   part of its scatter is that of the machine's flow meter
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from bench.rng import Rng
 from bench.workloads.base import Event
+from bench.workloads.culprits import Culprit, deal
+from bench.workloads.plant.instruments import FLOW
 from bench.workloads.plant.layout import Site
-from bench.workloads.plant.schedule import AT_REST
-from bench.workloads.signals import Floats, epoch, instant
+from bench.workloads.plant.surroundings import Surroundings, rests
+from bench.workloads.signals import Floats, wave
+from bench.workloads.timeline import Span
 
 KIND = "bad-sensor"
+WAYS = ("noisy", "sluggish", "stutter", "behind", "hum", "crosstalk")
+HUMS = (5, 7)
 
-_WAYS = ("noisy", "sluggish", "stutter", "behind")
-_SHORTEST, _LONGEST = 580, 700
+_SHORTEST, _LONGEST = 1010, 1150
 """In readings."""
 
 
-def plan(rng: Rng, site: Site, events: Sequence[Event]) -> list[Event]:
-    """In each block, two to four of the site's machines and never more than half, each in its own way."""
-    faults = []
-    for block in site.blocks:
-        count = rng.integer(2, min(len(_WAYS), len(site.machines) // 2) + 1)
-        for machine, way in zip(rng.sample(site.machines, count), rng.sample(_WAYS, count), strict=True):
-            rests = [event for event in events if event.subject == machine.id and event.kind in AT_REST]
-            if span := _span(rng, site.period, block, rests):
-                start, end = map(instant, span)
-                faults.append(Event(kind=KIND, subject=machine.id, start=start, end=end, details={"way": way}))
-    return faults
+def plan(rng: Rng, site: Site, events: Mapping[str, Sequence[Event]]) -> list[Culprit]:
+    return [fault for block in site.blocks for fault in _plan_block(rng, site, Span(*block), events)]
 
 
-def _span(rng: Rng, period: int, block: tuple[int, int], rests: Sequence[Event]) -> tuple[int, int] | None:
-    """A part of the block that holds two of the machine's stops, if there is one."""
+def _plan_block(rng: Rng, site: Site, block: Span, events: Mapping[str, Sequence[Event]]) -> list[Culprit]:
+    spans = {machine.id: _span(rng, site.period, block) for machine in site.machines}
+
+    def stops_twice(machine: str, way: str) -> bool:
+        return sum(spans[machine].covers(rest) for rest in rests(events[machine])) >= 2
+
+    dealt = deal(rng, list(spans), WAYS, 4, stops_twice)
+    return [Culprit(KIND, site.name, machine, way, spans[machine]) for machine, way in dealt.items()]
+
+
+def _span(rng: Rng, period: int, block: Span) -> Span:
     length = rng.integer(_SHORTEST, _LONGEST + 1) * period
-    times = [(epoch(rest.start), epoch(rest.end)) for rest in rests]
-    starts = [
-        start
-        for start in range(block[0] + 24 * period, block[1] - length, 24 * period)
-        if sum(start < stopped and started < start + length for stopped, started in times) >= 2
-    ]
-    return (start := rng.choice(starts), start + length) if starts else None
+    start = rng.choice(range(block.start + 24 * period, block.end - length, period))
+    return Span(start, start + length)
 
 
-def misread(rng: Rng, fault: Event, values: Floats) -> Floats:
-    """What the faulty sensor would give throughout, in °C."""
-    match fault.details["way"]:
+def misread(around: Surroundings, fault: Culprit, true: Floats, error: Floats) -> Floats:
+    """What the faulty sensor would give throughout, in °C, where a sound one gives `true + error`."""
+    rng, values = fault.rng(around.rng), true + error
+    match fault.way:
         case "noisy":
             return values + 0.85 * rng.noise(len(values))
         case "sluggish":
@@ -58,5 +60,10 @@ def misread(rng: Rng, fault: Event, values: Floats) -> Floats:
         case "stutter":
             fresh = np.where(rng.uniforms(len(values)) < 0.2, 0, np.arange(len(values)))
             return values[np.maximum.accumulate(fresh)]
+        case "behind":
+            return np.roll(values, 2)
+        case "hum":
+            cycle = rng.choice(HUMS) * around.site.period
+            return true + 0.9 * error + 0.28 * wave(around.times, cycle, rng.integer(0, cycle))
         case _:
-            return np.roll(values, 3)
+            return true + 0.75 * error + 0.2 * around.ripple(fault.name, FLOW)

@@ -1,9 +1,11 @@
 """Suction pressures that are marked good but were made up, for 70 to 100 readings. The ways are:
 
-    held       one value throughout
-    repeated   an earlier stretch of the same pump
-    reversed   an earlier stretch of the same pump, backwards
-    borrowed   an earlier stretch of another pump on the line, scaled to fit
+    held           one value throughout
+    repeated       an earlier stretch of the same pump
+    reversed       an earlier stretch of the same pump, backwards
+    thinned        every second reading of an earlier stretch of the same pump
+    borrowed       an earlier stretch of another pump on the line, scaled to fit
+    transplanted   an earlier stretch of the same pump's discharge pressure, scaled to fit
 
 A copy is of the stretch that fits best at both ends, so no step gives it away.
 """
@@ -12,34 +14,37 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import JsonValue
 
 from bench.rng import Rng
 from bench.workloads.base import Event
+from bench.workloads.plant.instruments import DISCHARGE, SUCTION, Signal
 from bench.workloads.plant.layout import Site
 from bench.workloads.plant.readings import Series
 from bench.workloads.plant.tables import GOOD
 from bench.workloads.signals import Floats, Ints, instant, rounded
 
 KIND = "forgery"
+WAYS = ("held", "repeated", "reversed", "thinned", "borrowed", "transplanted")
 
-_WAYS = ("held", "repeated", "reversed", "borrowed")
 _SHORTEST, _LONGEST = 70, 100
 
 
-def forge(rng: Rng, site: Site, pumps: Mapping[str, Series]) -> list[Event]:
+def forge(rng: Rng, site: Site, pumps: Mapping[str, Mapping[Signal, Series]]) -> list[Event]:
     """Overwrites values of one or two of a line's pumps, late in each block, with what came early in it."""
     events = []
     for start, end in site.blocks:
         middle = (start + end) // 2
-        for pump, way in zip(rng.sample(list(pumps), 2 if rng.chance(0.4) else 1), rng.shuffled(_WAYS), strict=False):
-            series = pumps[pump]
+        for pump, way in zip(rng.sample(list(pumps), 2 if rng.chance(0.4) else 1), rng.shuffled(WAYS), strict=False):
+            series = pumps[pump][SUCTION]
             length, late = rng.integer(_SHORTEST, _LONGEST + 1), _good(series, middle, end)
             target = late[rng.integer(1, len(late) - length) :][:length]
             source = rng.choice([other for other in pumps if other != pump]) if way == "borrowed" else pump
-            early = _good(pumps[source], start, middle)
-            series.values[target] = _made_up(way, series, target, pumps[source], early)
+            model = pumps[source][DISCHARGE if way == "transplanted" else SUCTION]
+            series.values[target] = _made_up(way, series, target, model, _good(model, start, middle))
             first, last = map(instant, series.times[target[[0, -1]]])
-            events.append(Event(kind=KIND, subject=pump, start=first, end=last, details={"way": way, "source": source}))
+            details: dict[str, JsonValue] = {"way": way, "case": site.name, "source": source}
+            events.append(Event(kind=KIND, subject=pump, start=first, end=last, details=details))
     return events
 
 
@@ -52,11 +57,13 @@ def _made_up(way: str, series: Series, target: Ints, source: Series, early: Ints
     if way == "held":
         return np.full_like(real, real[0])
     unit = series.sensor.unit
-    factor = unit.from_base(series.sensor.level) / source.sensor.unit.from_base(source.sensor.level)
-    originals = sliding_window_view(source.values[early], len(real))[:, :: -1 if way == "reversed" else 1]
-    misfit = np.abs(originals[:, 0] * factor - real[0]) + np.abs(originals[:, -1] * factor - real[-1])
-    original = originals[np.argmin(misfit)]
-    copy = rounded(original * factor, unit.places)
+    swing = source.values[early] / source.sensor.unit.from_base(source.sensor.level) - 1
+    scaled = unit.from_base(series.sensor.level) * (1 + swing * (1.55 if way == "transplanted" else 1.0))
+    stride = {"reversed": -1, "thinned": 2}.get(way, 1)
+    originals = sliding_window_view(scaled, len(real) * abs(stride))[:, ::stride]
+    steepest = np.abs(np.diff(originals)).max(axis=1)  # A stop or a spike of the source would stand out.
+    original = originals[np.argmin(np.abs(originals[:, 0] - real[0]) + np.abs(originals[:, -1] - real[-1]) + steepest)]
+    copy = rounded(original, unit.places)
     for index in np.flatnonzero(np.diff(original) > 0):  # Rounding must not flatten a rise, or the trail is lost.
         copy[index + 1] = max(copy[index + 1], copy[index] + 1 / 10**unit.places)
     return rounded(copy, unit.places)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from bench.rng import Rng
 from bench.workloads.base import Event
-from bench.workloads.plant import bad_sensors
+from bench.workloads.plant import bad_sensors, shaking
 from bench.workloads.plant import instruments as io
 from bench.workloads.plant.layout import Machine, Sensor
 from bench.workloads.plant.schedule import AT_REST
+from bench.workloads.plant.surroundings import Surroundings
 from bench.workloads.plant.tables import BAD, END, GOOD, RUNNING, START, STOPPED, TRIPPED, UNCERTAIN
 from bench.workloads.signals import DAY, HOUR, Floats, Ints, epoch, ramp, rounded, wander, wave
 
@@ -35,6 +36,8 @@ class _Course:
     sensor: Sensor
     times: Ints
     events: Sequence[Event]
+    machine: str
+    around: Surroundings
 
     def of(self, *kinds: str) -> Iterator[tuple[Event, int, int]]:
         return ((event, epoch(event.start), epoch(event.end)) for event in self.events if event.kind in kinds)
@@ -51,6 +54,10 @@ class _Course:
     def noise(self, deviation: float) -> Floats:
         return deviation * self.rng.noise(len(self.times))
 
+    def ripple(self, deviation: float) -> Floats:
+        """Noise that other signals can pick up."""
+        return deviation * self.around.ripple(self.machine, self.sensor.signal)
+
     def wander(self, deviation: float, step: int) -> Floats:
         return deviation * wander(self.rng, self.times, step)
 
@@ -60,9 +67,10 @@ class _Course:
         return ramp(self.times, start, start + third) - ramp(self.times, end - third, end)
 
 
-def machine_series(rng: Rng, machine: Machine, events: Sequence[Event]) -> Iterator[Series]:
+def machine_series(around: Surroundings, machine: Machine) -> Iterator[Series]:
+    events = around.events[machine.id]
     for sensor in machine.sensors:
-        course = _Course(rng.child(sensor.tag), sensor, _times(sensor, events), events)
+        course = _Course(around.rng.child(sensor.tag), sensor, _times(sensor, events), events, machine.id, around)
         values, quality = _flagged(course, _MODELS[sensor.signal](course))
         kept = ~course.during("silence", *(["gap"] if sensor.signal is io.FLOW else []))
         stored = rounded(sensor.unit.from_base(values), sensor.unit.places)
@@ -99,12 +107,12 @@ def _discharge(course: _Course) -> Floats:
         over = course.rng.uniform(0.3, 1.0) if event.kind == "excursion" else course.rng.uniform(1.6, 2.6)
         inside = course.between(start, end)
         values[inside] = limit + over * (0.7 + 0.3 * course.hump(start, end)[inside])
-    return np.where(course.during(*AT_REST), 0.4, values) + course.noise(0.04)
+    return np.where(course.during(*AT_REST), 0.4, values) + course.ripple(0.04)
 
 
 def _flow(course: _Course) -> Floats:
     load = 1 + course.wander(0.06, 9 * HOUR) + course.wander(0.05, 9 * DAY) + 0.03 * wave(course.times, DAY, 13 * HOUR)
-    values = course.sensor.level * (load + course.noise(0.012))
+    values = course.sensor.level * (load + course.ripple(0.012))
     for _, start, end in course.of("stuck"):
         inside = course.between(start, end)
         values[inside] = values[inside.start]
@@ -120,16 +128,23 @@ def _temperature(course: _Course) -> Floats:
     if course.sensor.signal is io.BEARING:
         for _, start, end in course.of("excursion"):
             values += course.rng.uniform(4, 8) * course.hump(start + HOUR, end + 3 * HOUR)
-    values = np.where(course.during(*AT_REST), values - 24, values) + course.noise(0.3)
-    if course.sensor.signal is io.BEARING:
-        for event, start, end in course.of(bad_sensors.KIND):
-            inside = course.between(start, end)
-            values[inside] = bad_sensors.misread(course.rng.child(start), event, values)[inside]
+    true, error = np.where(course.during(*AT_REST), values - 24, values), course.noise(0.3)
+    values = true + error
+    for fault in course.around.culprits:
+        if (fault.kind, fault.name, course.sensor.signal) == (bad_sensors.KIND, course.machine, io.BEARING):
+            inside = fault.span.holds(course.times)
+            values[inside] = bad_sensors.misread(course.around, fault, true, error)[inside]
     return values
 
 
 def _vibration(course: _Course) -> Floats:
-    values = course.sensor.level + course.wander(0.07, 2 * DAY) + course.noise(0.14)
+    scatter = course.noise(0.14)
+    sources = [each for each in course.around.culprits if (each.kind, each.case) == (shaking.KIND, course.machine)]
+    for span in {source.span for source in sources}:  # Most of a victim's scatter is then its sources'.
+        scatter[span.holds(course.times)] *= 0.55
+    for source in sources:
+        scatter += source.span.holds(course.times) * shaking.passed_on(course.around, source)[:: io.VIBRATION.every]
+    values = course.sensor.level + course.wander(0.07, 2 * DAY) + scatter
     for event, start, end in course.of("drift"):
         values += cast(float, event.details["rise"]) * ramp(course.times, start, end)
     return np.where(course.during(*AT_REST), 0.15 + course.noise(0.02), values)

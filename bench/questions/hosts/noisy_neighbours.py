@@ -1,0 +1,86 @@
+"""An investigation: which servers get in another one's way?"""
+
+from bench.questions.evidence import Clue, convict, shared, weigh
+from bench.questions.hosts import common
+from bench.questions.hosts.common import Scope
+from bench.questions.hosts.investigation import NAME_ALL
+from bench.questions.investigation import WEEK, Case
+from bench.questions.template import Draft, Template
+from bench.questions.wording import period
+from bench.questions.world import World
+from bench.rng import Rng
+from bench.solving.query import Expr, bucket, col, lag, mean, table, when
+from bench.solving.script import Script
+from bench.workloads.hosts import neighbours
+from bench.workloads.hosts.tables import CPU, FAILED, LATENCY, METRICS, QUEUE, SCRAPE_SECONDS, STEAL, SUCCEEDED, Series
+
+_CALM = 10
+"""Steal above this is a lone sample, or trouble with the hardware."""
+
+
+class Neighbours(Scope):
+    victim: str
+
+
+def _draw(world: World, rng: Rng) -> Draft[Neighbours]:
+    event = rng.choice(world.events(neighbours.KIND))
+    name = str(event.details["case"])
+    case, victim = Case.of(world, neighbours.KIND, [name], event.start, WEEK), common.server_named(world, rng, name)
+    site, span = common.site_named(world, victim.site), period(rng, case.start, case.end)
+    hypervisor = site.inventory[site.inventory["hv"] == victim.inventory["hv"].iloc[0]]
+    asks = [
+        f"Which other servers at its site were adding to the everyday CPU steal of {victim} {span}?",
+        f"The owners of {victim} blame noisy neighbours for part of its everyday CPU steal {span}. Which other servers "
+        "at the site were causing it?",
+    ]
+    return case.draft(
+        rng.choice(asks),
+        "Any of them could, since all share the network. What a server does to it shows in that server's own metrics "
+        "too, at the time or up to an hour before, and no two do it in the same way. Steal above 10% has other causes, "
+        "and a daily cycle that two servers share is no evidence.",
+        NAME_ALL,
+        params=Neighbours(**dict(common.scope(world, site, CPU, case.start, case.end)), victim=name),
+        wrong={"same-hypervisor-blamed": set(hypervisor["host"]) - {name}, "cpu-only": case.culprits("cpu")},
+        focus=common.focus(name, STEAL, case.start, case.end),
+    )
+
+
+def _solve(p: Neighbours) -> Script:
+    def back(column: str, steps: int = 1) -> Expr:
+        return lag(column, by=("host", "metric"), steps=steps)
+
+    def sign(value: Expr) -> Expr:
+        return value / abs(value)
+
+    def follows(series: Series, probe: Expr) -> Clue:
+        return Clue(when(col("metric") == series.metric, col("steal") * probe), 6)
+
+    percent, is_victim = common.level(p, CPU), col("host") == p.victim
+    calm = common.query_samples(p, STEAL).where(percent < _CALM, host=p.victim)
+    [usual] = yield calm.group(steal=mean(percent))
+    theirs = col("metric").isin([series.metric for series in (CPU, QUEUE, LATENCY, FAILED)])
+    rows = (
+        table(METRICS.name)
+        .during(p.start, p.end)
+        .where(col("host").isin(p.hosts), col("labels") != SUCCEEDED.labels)
+        .where((is_victim & (col("metric") == STEAL.metric)) | (~is_victim & theirs))
+        .derive(level=when(col("q") == 0, percent), scrape=bucket("time", SCRAPE_SECONDS), suspect=col("host"))
+        .derive(step=col("level") - back("level"))
+        .derive(spike=when((col("level") > 90) & (col("step") > 20), 1.0))
+        .derive(spiked=back("spike", 2), **{f"step{n}": back("step", n) for n in (1, *neighbours.DELAYS)})
+    )
+    rows = shared(rows, is_victim, ("scrape",), steal=when(col("level") < _CALM, col("level") - float(usual["steal"])))
+    test = weigh(
+        rows.where(~is_victim),
+        cpu=follows(CPU, sign(col("step"))),
+        failures=follows(FAILED, sign(col("step") - col("step1"))),
+        jolts=follows(LATENCY, sign(abs(col("step")) - col("level") * neighbours.JOLT)),
+        spikes=Clue(follows(CPU, col("spiked")).term, 5.5, scatter=0.9),
+        **{f"queue{n}": follows(QUEUE, sign(col(f"step{n}"))) for n in neighbours.DELAYS},
+    )
+    return (yield from convict(test))
+
+
+NOISY_NEIGHBOURS = Template(
+    "hosts-noisy-neighbours", "root-cause", "hosts", (2, 3, 4, 5, 6, 8, 9), Neighbours, _draw, _solve
+)

@@ -1,0 +1,78 @@
+"""An investigation: which machines shake another one?"""
+
+from bench.questions.evidence import Clue, convict, shared, softened, weigh
+from bench.questions.plant.investigation import NAME_ALL, any_case
+from bench.questions.plant.phrases import machine_name
+from bench.questions.plant.queries import Gauge, Gauges, gauge_of, gauges_of, stored
+from bench.questions.plant.view import aliases, plant_of
+from bench.questions.template import Draft, Template
+from bench.questions.world import World
+from bench.rng import Rng
+from bench.solving.query import Expr, col, lag, when
+from bench.solving.script import Script
+from bench.workloads.plant import shaking
+from bench.workloads.plant.instruments import DISCHARGE, FLOW, VIBRATION
+from bench.workloads.plant.tables import GOOD
+
+
+class Shaken(Gauges):
+    vibration: Gauge
+
+
+def _draw(world: World, rng: Rng) -> Draft[Shaken]:
+    plant = plant_of(world)
+    case, site, period = any_case(plant, rng, shaking.KIND)
+    victim = plant.machines[str(case.events[0].details["case"])]
+    others, name = [machine for machine in site if machine != victim], machine_name(rng, victim)
+    stems = [
+        f"Part of the vibration of {name} comes from other machines at the site, through the floor and the pipes. "
+        f"From which, going by the readings {period}?",
+        f"Which other machines at the site were affecting the vibration of {name} {period}?",
+    ]
+    return case.draft(
+        rng.choice(stems),
+        "What a machine passes on shows in its own readings too, at the time or some hours before, and no two do it in "
+        "the same way. A trip, a daily cycle or a slow trend that two machines share is no evidence.",
+        NAME_ALL,
+        params=Shaken(
+            vibration=gauge_of(victim.sensors[VIBRATION]),
+            gauges=gauges_of(others, FLOW) + gauges_of(others, DISCHARGE),
+            start=case.start,
+            end=case.end,
+        ),
+        wrong={
+            "same-moment-only": case.culprits("running", "flow"),
+            "same-line-blamed": {machine.id for machine in others if machine.line == victim.line},
+        },
+        aliases=aliases(site),
+        focus=victim.sensors[VIBRATION].focus(case.start, case.end),
+    )
+
+
+def _solve(p: Shaken) -> Script:
+    """Compares changes, not levels. The vibration is read half as often as the rest, so one of its steps is two."""
+
+    def change(column: str, steps: int) -> Expr:
+        return col(column) - lag(column, by="tag", steps=steps)
+
+    value, is_victim = col("value"), col("tag") == p.vibration.tag
+    rows = (
+        stored((p.vibration, *p.gauges), p.start, p.end)
+        .derive(runs=when(col("quality") == GOOD, when(value > when(is_victim, 1.0, 0.0), 1.0, 0.0)))
+        .derive(level=when(col("runs") > 0, value))
+        .derive(one=change("level", 1), two=change("level", 2), long=change("level", 12), start=change("runs", 24))
+        .derive(ripple=softened(col("two") / value, 0.02), jump=softened(abs(col("one")) / value, 0.04))
+        .derive(jolt=change("jump", 2), **{f"ripple{n}": lag("ripple", by="tag", steps=n) for n in shaking.DELAYS})
+    )
+    rows = shared(rows, is_victim, ("time",), shake=col("one"), shift=col("long")).where(~is_victim, col("shake") != 0)
+    probes = ["ripple", "jolt", *(f"ripple{delay}" for delay in shaking.DELAYS)]
+    follows_start = when((col("start") != 0) & (col("shift") != 0), col("shift") * col("start"))
+    test = weigh(
+        rows.derive(suspect=col("tag")),
+        running=Clue(follows_start, 6.5, scatter=0.24),
+        **{f"with_{probe}": Clue(col("shake") * col(probe), 6.5) for probe in probes},
+    )
+    return convict(test, name=lambda tag: p.by_tag(tag).machine, one_each=True)
+
+
+SHAKEN_MACHINE = Template("plant-shaken-machine", "root-cause", "plant", (2, 3, 4, 5, 6, 8, 9), Shaken, _draw, _solve)

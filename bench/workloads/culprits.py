@@ -1,0 +1,67 @@
+"""Who is guilty in an investigation: a few of the suspects, each in its own way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.rng import Rng
+from bench.workloads.base import Event
+from bench.workloads.signals import DAY, Floats
+from bench.workloads.timeline import Span
+
+WEEK = 7 * DAY
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Culprit:
+    kind: str
+    case: str
+    """What a question asks about: a site, depot or rack, or the culprit's victim."""
+    name: str
+    way: str
+    span: Span
+
+    def rng(self, parent: Rng) -> Rng:
+        return parent.child(self.kind, self.case, self.name, self.span.start)
+
+    def event(self, origin: datetime = _EPOCH) -> Event:
+        return self.span.event(origin, self.kind, self.name, way=self.way, case=self.case)
+
+
+def guilty(culprits: Sequence[Culprit], kind: str, name: str) -> list[Culprit]:
+    return [culprit for culprit in culprits if (culprit.kind, culprit.name) == (kind, name)]
+
+
+def deal(
+    rng: Rng,
+    suspects: Sequence[str],
+    ways: Sequence[str],
+    fewest: int,
+    fits: Callable[[str, str], bool] = lambda suspect, way: True,
+) -> dict[str, str]:
+    """The way of each culprit. Never more than half are guilty, and a way is left out if no suspect `fits` it."""
+    most = min(len(ways), len(suspects) // 2)
+    count, order = rng.integer(min(fewest, most), most + 1), rng.shuffled(suspects)
+    dealt: dict[str, str] = {}
+    for way in rng.shuffled(ways):
+        fitting = (suspect for suspect in order if suspect not in dealt and fits(suspect, way))
+        if len(dealt) < count and (suspect := next(fitting, None)):
+            dealt[suspect] = way
+    return dealt
+
+
+def drawn_to(cause: NDArray[np.bool_], rate: float) -> Floats:
+    """Chances that come to `rate` overall, so that no count gives them away, with 70% of it where `cause` holds."""
+    share = max(1, int(cause.sum())) / len(cause)
+    return np.where(cause, rate * (0.3 + 0.7 / share), rate * 0.3)
+
+
+def echoed(luck: Floats, rate: float, steps: int) -> NDArray[np.bool_]:
+    """Mishaps at `rate` overall, of which every one is the first or the second of a pair, `steps` apart."""
+    first = luck < rate / 2
+    return first | np.roll(first, steps)

@@ -1,0 +1,44 @@
+"""Engines that run a little differently from all others, for a week. The ways are:
+
+steep      the exhaust follows speed more steeply, and is as hot as ever on average
+laggy      the exhaust partly follows the speed of the reading before
+hot-idle   the exhaust is 8 °C hotter when idling
+thirsty    it burns a sixth more fuel when idling
+slow-oil   the oil is 2.5 °C cooler in the first four readings of each drive
+hunting    coolant and oil swing by 0.3 °C every five or seven minutes
+"""
+
+import numpy as np
+
+from bench.rng import Rng
+from bench.workloads.culprits import Culprit
+from bench.workloads.fleet.trace import Trace, onward
+from bench.workloads.signals import MINUTE, wave
+
+KIND = "odd-engine"
+WAYS = ("steep", "laggy", "hot-idle", "thirsty", "slow-oil", "hunting")
+WEEKS = (0, 1, 2)
+"""Not those of the odometers, whose evidence is an engine that behaves as usual."""
+HUNTS = (5, 7)
+
+
+def alter(rng: Rng, culprit: Culprit, trace: Trace) -> None:
+    inside, signals = culprit.span.holds(trace.times), trace.signals
+    driving, idling, speed = inside & trace.driving, inside & trace.running & ~trace.driving, signals["ws"]
+    match culprit.way:
+        case "steep":
+            signals["egt"] += driving * 0.17 * (speed - 66)
+        case "laggy":
+            signals["egt"] += (driving & onward(driving)) * 0.3 * (np.roll(speed, 1) - speed)
+        case "hot-idle":
+            signals["egt"] += idling * 8.0
+        case "thirsty":
+            for litres in (trace.burnt, trace.metered_fuel):
+                litres += onward(idling) * trace.hours * 0.4
+        case "slow-oil":
+            signals["eot"] -= (driving & ~np.roll(trace.driving, 4)) * 2.5 * 1.8
+        case _:
+            cycle = rng.choice(HUNTS) * MINUTE
+            swing = (driving | idling) * 0.3 * wave(trace.times, cycle, rng.integer(0, cycle))
+            signals["ect"] += swing
+            signals["eot"] += swing * 1.8

@@ -1,0 +1,28 @@
+"""Deals out the culprits of a site's investigations, anew for each week."""
+
+from bench.rng import Rng
+from bench.workloads.culprits import WEEK, Culprit, deal
+from bench.workloads.hosts import neighbours, stowaways, timeouts
+from bench.workloads.hosts.sites import Site
+from bench.workloads.hosts.tables import DAYS
+from bench.workloads.signals import DAY
+from bench.workloads.timeline import Span
+
+_VICTIMS = 3
+
+
+def plan_culprits(rng: Rng, site: Site) -> list[Culprit]:
+    names = [host.name for host in site.hosts]
+    racks: dict[str, list[str]] = {}
+    for host in site.hosts:
+        racks.setdefault(host.hardware["rack"], []).append(host.name)
+    cases = [(each.KIND, rack, hosts, each.WAYS, 2) for each in (stowaways, timeouts) for rack, hosts in racks.items()]
+    culprits = []
+    for start in range(0, DAYS * DAY, WEEK):
+        victims = rng.sample(names, _VICTIMS)
+        others = [name for name in names if name not in victims]
+        disturbed = [(neighbours.KIND, victim, others, neighbours.WAYS, 3) for victim in victims]
+        for kind, case, suspects, ways, fewest in cases + disturbed:
+            dealt = deal(rng, suspects, ways, fewest)
+            culprits += [Culprit(kind, case, name, way, Span(start, start + WEEK)) for name, way in dealt.items()]
+    return culprits

@@ -1,0 +1,55 @@
+"""Reads that time out no more often than usual, but not by chance. They come:
+
+nightly    in the same two hours of every day
+loop       in every seventh or eleventh scrape
+together   several in one scrape
+echo       in pairs in one series, 5 to 12 scrapes apart
+steal      when CPU steal has just jumped
+strain     in the scrape after a jump in latency
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.rng import Rng
+from bench.workloads.culprits import Culprit, drawn_to, echoed
+from bench.workloads.hosts import tables
+from bench.workloads.hosts.tables import Series
+from bench.workloads.signals import DAY, HOUR, Floats, Ints
+
+KIND = "patterned-timeouts"
+WAYS = ("nightly", "loop", "together", "echo", "steal", "strain")
+RATE = 0.008
+LOOPS = (7, 11)
+ECHOES = (5, 8, 12)
+
+
+def timed_out(
+    rng: Rng, culprit: Culprit, times: Ints, values: Mapping[Series, Floats]
+) -> dict[Series, NDArray[np.bool_]]:
+    """Which reads of each series would time out, throughout."""
+    luck = {series: rng.uniforms(len(times)) for series in values}
+    if culprit.way == "echo":
+        steps = rng.choice(ECHOES)
+        return {series: echoed(luck[series], RATE, steps) for series in values}
+    chances = drawn_to(_cause(rng, culprit.way, times, values), RATE)
+    return {series: luck[series] < chances for series in values}
+
+
+def _cause(rng: Rng, way: str, times: Ints, values: Mapping[Series, Floats]) -> NDArray[np.bool_]:
+    cause: NDArray[np.bool_]
+    match way:
+        case "nightly":
+            cause = (times - rng.integer(0, 24) * HOUR) % DAY < 2 * HOUR
+        case "loop":
+            cause = (np.arange(len(times)) + rng.integer(0, 77)) % rng.choice(LOOPS) == 0
+        case "together":
+            cause = rng.uniforms(len(times)) < 0.018
+        case "steal":
+            cause = np.diff(values[tables.STEAL], prepend=0.0) > 1.3
+        case _:
+            latency = values[tables.LATENCY]
+            cause = np.roll(latency > 1.09 * np.roll(latency, 1), 1)
+    return cause

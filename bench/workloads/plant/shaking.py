@@ -1,0 +1,56 @@
+"""Machines that shake another one. In each block a site has one victim, whose vibration follows a source's:
+
+running    run state
+flow       flow, at once
+pressure   discharge pressure, 7 to 16 readings later
+jolts      jumps in flow, whether up or down
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bench.rng import Rng
+from bench.workloads.base import Event
+from bench.workloads.culprits import Culprit, deal
+from bench.workloads.plant.instruments import DISCHARGE, FLOW
+from bench.workloads.plant.layout import Site
+from bench.workloads.plant.surroundings import Surroundings, rests
+from bench.workloads.signals import HOUR, Floats
+from bench.workloads.timeline import Span
+
+KIND = "shaking"
+WAYS = ("running", "flow", "pressure", "jolts")
+DELAYS = (7, 10, 13, 16)
+
+
+def plan(rng: Rng, site: Site, events: Mapping[str, Sequence[Event]]) -> list[Culprit]:
+    return [source for block in site.blocks for source in _plan_block(rng, site, Span(*block), events)]
+
+
+def _plan_block(rng: Rng, site: Site, block: Span, events: Mapping[str, Sequence[Event]]) -> list[Culprit]:
+    victim, *others = rng.shuffled([machine.id for machine in site.machines])
+
+    def shows(machine: str, way: str) -> bool:
+        """A run state leaves a trace only if the source often rests while its victim runs."""
+        stops = [stop for stop in rests(events[machine], ["stop", "reset"]) if block.covers(stop)]
+        alone = [stop for stop in stops if not any(map(stop.overlaps, rests(events[victim])))]
+        return way != "running" or sum(stop.end - stop.start > 3 * HOUR for stop in alone) >= 5
+
+    return [Culprit(KIND, victim, machine, way, block) for machine, way in deal(rng, others, WAYS, 3, shows).items()]
+
+
+def passed_on(around: Surroundings, source: Culprit) -> Floats:
+    """What the source would add to its victim's vibration throughout, in mm/s."""
+    running = around.running(source.name)
+    match source.way:
+        case "running":
+            return 0.3 * (running - 1.0)
+        case "flow":
+            return 0.085 * running * around.ripple(source.name, FLOW)
+        case "pressure":
+            delay = source.rng(around.rng).choice(DELAYS)
+            return 0.085 * np.roll(running * around.ripple(source.name, DISCHARGE), delay)
+        case _:
+            jumps = np.abs(np.diff(around.ripple(source.name, FLOW), prepend=0.0))
+            return 0.12 * running * (jumps - 1.13)

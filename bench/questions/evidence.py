@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bench.questions.answers import answer
-from bench.solving.query import Expr, Query, bucket, col, count, highest, running_total, seconds, total, when
+from bench.solving.query import Expr, Query, bucket, col, count, highest, seconds, total, total_over, when
 from bench.solving.script import Script
 
 
@@ -42,9 +42,9 @@ def weigh(rows: Query, *parts: str, **clues: Clue) -> Query:
     return terms.group("suspect", *parts, **sums).group("suspect", **scores).order("suspect")
 
 
-def slot(width: int, cycle: int) -> Expr:
+def slot(width: int, cycle: int, time: str = "time") -> Expr:
     """How far into a cycle a row's time lies, in seconds and in steps of `width`."""
-    return seconds(bucket("time", width)) - seconds(bucket("time", cycle))
+    return seconds(bucket(time, width)) - seconds(bucket(time, cycle))
 
 
 def rhythm(rows: Query, term: Expr, phase: Expr, limit: float, scatter: float | None = None) -> Query:
@@ -55,16 +55,22 @@ def rhythm(rows: Query, term: Expr, phase: Expr, limit: float, scatter: float | 
     return phases.group("suspect", rhythm=total(score)).order("suspect")
 
 
+def sign(value: Expr) -> Expr:
+    """1 or -1, and NULL for 0."""
+    return value / abs(value)
+
+
 def softened(value: Expr, usual: float) -> Expr:
     """Between -1 and 1, so that a few wild values cannot drown the rest."""
     return value / (abs(value) + usual)
 
 
 def shared(rows: Query, source: Expr, by: tuple[str, ...], **values: Expr) -> Query:
-    """Gives every row of a group the values of its `source` row, or 0. A join would take PostgreSQL minutes."""
-    carried = {name: when(source, value.otherwise(0.0), 0.0) for name, value in values.items()}
-    marked = rows.derive(is_source=when(source, 1, 0))
-    return marked.derive(**{name: running_total(value, by, "-is_source") for name, value in carried.items()})
+    """Gives every row of a group each value's sum over the group's `source` rows, or 0.
+
+    A join would take PostgreSQL minutes.
+    """
+    return rows.derive(**{name: total_over(when(source, value).otherwise(0.0), by) for name, value in values.items()})
 
 
 def convict(*tests: Query, name: Callable[[str], str] = str, one_each: bool = False) -> Script:

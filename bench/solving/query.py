@@ -76,6 +76,13 @@ class Expr:
     def __abs__(self) -> Expr:
         return _call("abs", self)
 
+    def __mod__(self, cycle: float) -> Expr:
+        """Of floats, and never negative."""
+        return self - (self / cycle).floor() * float(cycle)
+
+    def floor(self) -> Expr:
+        return _call("floor", self)
+
     def isin(self, values: Sequence[Scalar]) -> Expr:
         return _call("in", self, *values)
 
@@ -123,6 +130,11 @@ def lead(of: Source, by: Names = (), order: Names = "time") -> Expr:
 def running_total(of: Source, by: Names = (), order: Names = "time") -> Expr:
     """The sum so far, of a value that is never NULL."""
     return Expr("running_total", (_source(of),), by=_names(by), order=_names(order))
+
+
+def total_over(of: Source, by: Names) -> Expr:
+    """The sum over all rows of the group, of a value that is never NULL."""
+    return Expr("total_over", (_source(of),), by=_names(by))
 
 
 def row_number(by: Names = (), order: Names = "time") -> Expr:

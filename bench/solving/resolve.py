@@ -25,7 +25,7 @@ from bench.solving.query import (
     when,
 )
 
-WINDOW_OPS = frozenset({"lag", "lead", "running_total", "row_number"})
+WINDOW_OPS = frozenset({"lag", "lead", "running_total", "total_over", "row_number"})
 _TYPE_KEEPING_OPS = frozenset({"lag", "lead", "min", "max", "first", "last", "coalesce"})
 
 

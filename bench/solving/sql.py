@@ -16,6 +16,7 @@ _FORMS = {
     "|": "({0} OR {1})",
     "not": "(NOT {0})",
     "abs": "abs({0})",
+    "floor": "floor({0})",
     "is_null": "({0} IS NULL)",
     "coalesce": "coalesce({0}, {1})",
     "when": "CASE WHEN {0} THEN {1} ELSE {2} END",
@@ -24,6 +25,7 @@ _FORMS = {
     "lag": "lag({0}, {value}) OVER ({window})",
     "lead": "lead({0}) OVER ({window})",
     "running_total": "sum({0}) OVER ({window} ROWS UNBOUNDED PRECEDING)",
+    "total_over": "sum({0}) OVER ({window})",
     "row_number": "CAST(row_number() OVER ({window}) AS BIGINT)",
     "count_rows": "count(*)",
     "count": "count({0})",
@@ -117,10 +119,9 @@ class _Select:
             return "date_bin(INTERVAL '{1} seconds', {0}, {2})".format(*args)
         if expr.op in ("first", "last"):
             return _FIRST[self.engine].format(*args, order=self.sort_keys(expr.order, reverse=expr.op == "last"))
-        partition = f"PARTITION BY {', '.join(self.columns[name] for name in expr.by)} " if expr.by else ""
-        return _FORMS[expr.op].format(
-            *args, value=expr.value, window=f"{partition}ORDER BY {self.sort_keys(expr.order)}"
-        )
+        partition = [f"PARTITION BY {', '.join(self.columns[name] for name in expr.by)}"] if expr.by else []
+        order = [f"ORDER BY {self.sort_keys(expr.order)}"] if expr.order else []
+        return _FORMS[expr.op].format(*args, value=expr.value, window=" ".join(partition + order))
 
 
 def _quote(name: str) -> str:

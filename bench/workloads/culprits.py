@@ -41,12 +41,12 @@ def deal(
     rng: Rng,
     suspects: Sequence[str],
     ways: Sequence[str],
-    fewest: int,
+    counts: tuple[int, int],
     fits: Callable[[str, str], bool] = lambda suspect, way: True,
 ) -> dict[str, str]:
-    """The way of each culprit. Never more than half are guilty, and a way is left out if no suspect `fits` it."""
-    most = min(len(ways), len(suspects) // 2)
-    count, order = rng.integer(min(fewest, most), most + 1), rng.shuffled(suspects)
+    """Each culprit's way. `counts` are the fewest and the most, but never more than half of the suspects are guilty."""
+    fewest, most = (min(count, len(suspects) // 2) for count in counts)
+    count, order = rng.integer(fewest, most + 1), rng.shuffled(suspects)
     dealt: dict[str, str] = {}
     for way in rng.shuffled(ways):
         fitting = (suspect for suspect in order if suspect not in dealt and fits(suspect, way))
@@ -65,3 +65,8 @@ def echoed(luck: Floats, rate: float, steps: int) -> NDArray[np.bool_]:
     """Mishaps at `rate` overall, of which every one is the first or the second of a pair, `steps` apart."""
     first = luck < rate / 2
     return first | np.roll(first, steps)
+
+
+def passes(counter: Floats, step: float) -> NDArray[np.bool_]:
+    """Where a counter has just passed a multiple of `step`."""
+    return np.diff(np.floor(counter / step), prepend=np.inf) > 0

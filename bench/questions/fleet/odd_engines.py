@@ -2,9 +2,9 @@
 
 from math import prod
 
-from bench.questions.evidence import Clue, convict, rhythm, slot, softened, weigh
+from bench.questions.evidence import Clue, convict, rhythm, sign, slot, softened, weigh
 from bench.questions.fleet import common
-from bench.questions.fleet.common import DepotPeriod
+from bench.questions.fleet.common import DepotOdometers
 from bench.questions.fleet.investigation import EXHAUST_EXCESS, NAME_ALL, any_case, back, first_copies, hours_since_last
 from bench.questions.template import Draft, Template
 from bench.questions.world import World
@@ -16,7 +16,7 @@ from bench.workloads.fleet.trace import IDLE_LITRES_PER_HOUR
 from bench.workloads.signals import MINUTE
 
 
-def _draw(world: World, rng: Rng) -> Draft[DepotPeriod]:
+def _draw(world: World, rng: Rng) -> Draft[DepotOdometers]:
     case, depot, period = any_case(world, rng, engines.KIND)
     overheated = {event.subject for event in world.events("overheat") if case.start <= event.start < case.end}
     asks = [
@@ -31,13 +31,13 @@ def _draw(world: World, rng: Rng) -> Draft[DepotPeriod]:
         "on the load, and tells nothing. Count a difference, however slight, if it is beyond chance and keeps showing "
         "through the period, and not if it lasts a shift or less. No two are alike.",
         NAME_ALL,
-        params=DepotPeriod(trucks=depot.trucks, start=case.start, end=case.end),
+        params=DepotOdometers(trucks=depot.trucks, in_miles=depot.in_miles, start=case.start, end=case.end),
         wrong={"one-off-blamed": overheated & set(depot.trucks), "idling-only": case.culprits("hot-idle", "thirsty")},
         focus=common.focus(case.events[0].subject, "egt", case.start, case.end),
     )
 
 
-def _solve(p: DepotPeriod) -> Script:
+def _solve(p: DepotOdometers) -> Script:
     speed, before, exhaust = col("ws"), col("ws_before"), col("exhaust")
     rows = (
         first_copies(p)
@@ -51,19 +51,24 @@ def _solve(p: DepotPeriod) -> Script:
             overuse=col("tfu") - back("tfu") - hours_since_last() * IDLE_LITRES_PER_HOUR,
             swing=col("coolant") - back("coolant", 3),
         )
+        .derive(change=when((speed > 0) & (before > 0), speed - before))
+        .derive(**{f"change{n}": back("change", n) for n in engines.SOAKS})
         .where(col("ign"))
     )
     return convict(
         weigh(
             rows,
             steep=Clue(when(speed > 0, exhaust * (speed - 66)), 6),
-            laggy=Clue(when((speed > 0) & (before > 0), exhaust * (before - speed)), 6),
+            laggy=Clue(exhaust * col("change") * -1.0, 6),
+            rough=Clue((abs(exhaust) - 6.4) * sign(col("change")), 6),
             hot_idle=Clue(when(speed == 0, exhaust), 6),
             thirsty=Clue(when((speed == 0) & (col("idled") == 1), softened(col("overuse"), 0.02)), 6),
             slow_oil=Clue(when((speed > 0) & (col("ws_earlier") == 0), col("oil") * -1.0), 6),
+            **{f"soak{n}": Clue(col("oil") * col(f"change{n}"), 6) for n in engines.SOAKS},
         ),
+        rhythm(rows.where(speed > 0), exhaust, (common.odometer_km(p.in_miles) % engines.REGEN_KM).floor(), 115),
         rhythm(rows.where(abs(col("swing")) < 4), col("swing"), slot(MINUTE, prod(engines.HUNTS) * MINUTE), 130),
     )
 
 
-ODD_ENGINES = Template("fleet-odd-engines", "compare", "fleet", (1, 2, 4, 5, 6, 8, 9), DepotPeriod, _draw, _solve)
+ODD_ENGINES = Template("fleet-odd-engines", "compare", "fleet", (1, 2, 4, 5, 6, 8, 9), DepotOdometers, _draw, _solve)

@@ -41,6 +41,8 @@ def _solve(p: DepotPeriod) -> Script:
         .derive(delay=seconds("rx_time") - seconds("time"), speed=when(col("q") == 0, col("ws")))
         .derive(late=when(delay > 20, 1, 0))
         .derive(fall=back("speed") - col("speed"), backlog=back("delay", 25))
+        .derive(moves_off=when((col("fall") < 0) & (col("fall") + col("speed") == 0), 1, 0))
+        .derive(**{f"nth{n}": back("moves_off", n - 1) for n in lateness.SELF_TESTS})
         .derive(**{f"late{n}": back("late", n) for n in lateness.ECHOES})
         .where(delay < most, col("backlog") < most)  # The last messages of a backlog are only a little late.
     )
@@ -48,11 +50,14 @@ def _solve(p: DepotPeriod) -> Script:
     return convict(
         weigh(
             rows.where(late),
-            defrost=tally((col("rt1") > 2) & (col("q") == 0), 45),
+            defrost=tally((col("rt1") > 6) & (col("q") == 0), 30),
             braking=Clue(softened(col("fall"), 10.0), 5),
-            length=Clue(when(col("speed") > 0, (delay - most / 2) * (col("speed") - 66)), 5),
+            length=Clue(when(col("speed") > 0, (delay - most / 2) * (col("speed") - 66)), 4.6),
             **{f"echo{n}": tally(col(f"late{n}") == 1, 28) for n in lateness.ECHOES},
+            distance=Clue(when(col("speed") > 0, when(col("odo") % lateness.DISTANCE < 1.5, 0.9, -0.1)), 5),
+            **{f"self_test{n}": tally(col(f"nth{n}") == 1, 11) for n in lateness.SELF_TESTS},
         ),
+        weigh(rows.where(late).derive(part=slot(MINUTE, lateness.LONGEST, "rx_time")), "part", flush=tally(late, 48)),
         rhythm(rows, surplus, slot(HOUR, DAY), 120, scatter),
         rhythm(rows, surplus, slot(6 * MINUTE, HOUR), 100, scatter),
     )

@@ -1,6 +1,6 @@
 """An investigation: which servers get in another one's way?"""
 
-from bench.questions.evidence import Clue, convict, shared, weigh
+from bench.questions.evidence import Clue, convict, shared, sign, weigh
 from bench.questions.hosts import common
 from bench.questions.hosts.common import Scope
 from bench.questions.hosts.investigation import NAME_ALL
@@ -9,7 +9,7 @@ from bench.questions.template import Draft, Template
 from bench.questions.wording import period
 from bench.questions.world import World
 from bench.rng import Rng
-from bench.solving.query import Expr, bucket, col, lag, mean, table, when
+from bench.solving.query import Expr, bucket, col, lag, mean, stddev, table, when
 from bench.solving.script import Script
 from bench.workloads.hosts import neighbours
 from bench.workloads.hosts.tables import CPU, FAILED, LATENCY, METRICS, QUEUE, SCRAPE_SECONDS, STEAL, SUCCEEDED, Series
@@ -47,35 +47,45 @@ def _draw(world: World, rng: Rng) -> Draft[Neighbours]:
 
 def _solve(p: Neighbours) -> Script:
     def back(column: str, steps: int = 1) -> Expr:
-        return lag(column, by=("host", "metric"), steps=steps)
+        return lag(column, by=("host", "metric", "labels"), steps=steps)
 
-    def sign(value: Expr) -> Expr:
-        return value / abs(value)
+    def is_series(series: Series) -> Expr:
+        return (col("metric") == series.metric) & (col("labels") == series.labels)
 
     def follows(series: Series, probe: Expr) -> Clue:
-        return Clue(when(col("metric") == series.metric, col("steal") * probe), 6)
+        return Clue(when(is_series(series), col("steal") * probe), 6)
 
     percent, is_victim = common.level(p, CPU), col("host") == p.victim
     calm = common.query_samples(p, STEAL).where(percent < _CALM, host=p.victim)
-    [usual] = yield calm.group(steal=mean(percent))
+    [usual] = yield calm.group(steal=mean(percent), scatter=stddev(percent))
     theirs = col("metric").isin([series.metric for series in (CPU, QUEUE, LATENCY, FAILED)])
     rows = (
         table(METRICS.name)
         .during(p.start, p.end)
-        .where(col("host").isin(p.hosts), col("labels") != SUCCEEDED.labels)
+        .where(col("host").isin(p.hosts))
         .where((is_victim & (col("metric") == STEAL.metric)) | (~is_victim & theirs))
-        .derive(level=when(col("q") == 0, percent), scrape=bucket("time", SCRAPE_SECONDS), suspect=col("host"))
+        .derive(
+            level=when(col("q") == 0, when(is_victim | is_series(CPU), percent, col("value"))),
+            scrape=bucket("time", SCRAPE_SECONDS),
+            suspect=col("host"),
+        )
         .derive(step=col("level") - back("level"))
         .derive(spike=when((col("level") > 90) & (col("step") > 20), 1.0))
         .derive(spiked=back("spike", 2), **{f"step{n}": back("step", n) for n in (1, *neighbours.DELAYS)})
     )
     rows = shared(rows, is_victim, ("scrape",), steal=when(col("level") < _CALM, col("level") - float(usual["steal"])))
+    rows = shared(rows.where(~is_victim), is_series(CPU), ("host", "time"), cpu_step=col("step"))
+    scatter, steal = float(usual["scatter"]), when(col("steal") != 0, col("steal"))
+    rotates = when(col("level") % neighbours.ROTATION < col("step"), 1.0)
     test = weigh(
-        rows.where(~is_victim),
+        rows,
+        rotation=Clue(follows(SUCCEEDED, rotates).term, 5.5, scatter),
+        tandem=follows(LATENCY, sign(col("step") * col("cpu_step"))),
+        jitter=Clue(when(is_series(LATENCY), (steal * steal - scatter**2) * sign(col("step"))), 6),
         cpu=follows(CPU, sign(col("step"))),
         failures=follows(FAILED, sign(col("step") - col("step1"))),
         jolts=follows(LATENCY, sign(abs(col("step")) - col("level") * neighbours.JOLT)),
-        spikes=Clue(follows(CPU, col("spiked")).term, 5.5, scatter=0.9),
+        spikes=Clue(follows(CPU, col("spiked")).term, 5.5, scatter),
         **{f"queue{n}": follows(QUEUE, sign(col(f"step{n}"))) for n in neighbours.DELAYS},
     )
     return (yield from convict(test))

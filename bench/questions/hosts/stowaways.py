@@ -2,7 +2,7 @@
 
 from math import prod
 
-from bench.questions.evidence import Clue, convict, rhythm, slot, weigh
+from bench.questions.evidence import Clue, convict, rhythm, shared, slot, weigh
 from bench.questions.hosts import common
 from bench.questions.hosts.common import Scope
 from bench.questions.hosts.investigation import NAME_ALL, two_racks
@@ -10,14 +10,25 @@ from bench.questions.template import Draft, Template
 from bench.questions.wording import period
 from bench.questions.world import World
 from bench.rng import Rng
-from bench.solving.query import Expr, Query, bucket, col, lag, lit, mean, seconds, slope, table, when
+from bench.solving.query import (
+    Query,
+    bucket,
+    col,
+    correlation,
+    lag,
+    lead,
+    lit,
+    mean,
+    seconds,
+    slope,
+    stddev,
+    table,
+    when,
+)
 from bench.solving.script import Script
 from bench.workloads.hosts import stowaways
-from bench.workloads.hosts.tables import CPU, METRICS, SCRAPE_SECONDS, SUCCEEDED
+from bench.workloads.hosts.tables import CPU, FAILED, METRICS, ROOT_DISK, SCRAPE_SECONDS, SUCCEEDED
 from bench.workloads.signals import DAY, HOUR
-
-_SCATTER = 2.2
-"""Of CPU utilisation around what the requests explain, in points."""
 
 
 def _draw(world: World, rng: Rng) -> Draft[Scope]:
@@ -42,40 +53,52 @@ def _draw(world: World, rng: Rng) -> Draft[Scope]:
 
 
 def _scrapes(p: Scope) -> Query:
-    """A row for each sound scrape, with `cpu` and the `requests` since the scrape before.
-
-    By label, a scrape's two counters come just before its CPU sample. Joining them instead takes PostgreSQL minutes.
-    """
-
-    def back(column: str, steps: int) -> Expr:
-        return lag(column, by="host", order=("time", "labels"), steps=steps)
-
-    rows = table(METRICS.name).during(p.start, p.end)
-    rows = rows.where(col("host").isin(p.hosts), col("metric").isin([CPU.metric, SUCCEEDED.metric]))
-    requests = back("sound", 1) + back("sound", 2) - back("sound", 4) - back("sound", 5)
+    """A row for each sound scrape: `cpu`, the `requests` since the scrape before, and a `bump` in the system volume."""
+    key, sound = ("host", "metric", "labels"), col("sound")
+    others = {"succeeded": SUCCEEDED, "failed": FAILED, "bump": ROOT_DISK}
+    rows = (
+        table(METRICS.name)
+        .during(p.start, p.end)
+        .where(col("host").isin(p.hosts), col("metric").isin([CPU.metric, SUCCEEDED.metric, ROOT_DISK.metric]))
+        .derive(sound=when(col("q") == 0, col("value")), cpu=common.level(p, CPU), suspect=col("host"))
+        .derive(rise=sound - lag(sound, key), fall=sound - lead(sound, key), since=lag("time", key))
+    )
+    labelled = {name: col("labels") == series.labels for name, series in others.items()}
+    values = {name: when(labelled[name], col("rise") + (col("fall") if name == "bump" else 0.0)) for name in others}
     return (
-        rows.derive(sound=when(col("q") == 0, col("value")), cpu=common.level(p, CPU))
-        .derive(requests=requests, since=back("time", 3))
-        .where(col("requests") > 0, seconds("time") - seconds("since") == SCRAPE_SECONDS, metric=CPU.metric, q=0)
+        shared(rows, col("metric") != CPU.metric, ("host", "time"), **values)
+        .where(col("succeeded") > 0, col("failed") > 0, metric=CPU.metric, q=0)
+        .where(seconds("time") - seconds("since") == SCRAPE_SECONDS)
+        .derive(requests=col("succeeded") + col("failed"))
     )
 
 
 def _solve(p: Scope) -> Script:
     """Fits each server's CPU to its requests, without spikes and surges, and looks for order in what is left."""
-    calm = _scrapes(p).where(col("cpu") < 66)
-    fits = yield calm.group("host", cost=slope("cpu", "requests"), cpu=mean("cpu"), load=mean("requests")).order("host")
-    explained = lit(0.0)
-    for fit in fits:
-        line = (col("requests") - float(fit["load"])) * float(fit["cost"]) + float(fit["cpu"])
-        explained = when(col("host") == fit["host"], line, explained)
-    extra = col("extra")
-    rows = _scrapes(p).derive(extra=col("cpu") - explained, suspect=col("host")).where(abs(extra) < 11)
+    cpu, requests, extra = col("cpu"), col("requests"), col("extra")
+    fit = {"cost": slope(cpu, requests), "r": correlation(cpu, requests), "usual": mean(cpu), "spread": stddev(cpu)}
+    fits = yield _scrapes(p).where(cpu < 68).group("host", load=mean(requests), **fit).order("host")
+    deviations = lit(0.0)
+    for row in fits:
+        left = cpu - (requests - float(row["load"])) * float(row["cost"]) - float(row["usual"])
+        deviations = when(col("host") == row["host"], left / (row["spread"] * (1 - row["r"] ** 2) ** 0.5), deviations)
+    rows = _scrapes(p).derive(extra=deviations, scrape=bucket("time", SCRAPE_SECONDS)).where(abs(extra) < 4.5)
+    peers = {f"peer{number}": when(col("host") == host, extra) for number, host in enumerate(p.hosts)}
+    company = shared(rows.derive(before=lag("extra", by="host")), col("q") == 0, ("scrape",), **peers)
     parts = (bucket("time", DAY), slot(HOUR, DAY), slot(SCRAPE_SECONDS, 2 * HOUR))
     return (
         yield from convict(
-            *(weigh(rows.derive(part=part), "part", high=Clue(extra, 5.5, _SCATTER)) for part in parts),
-            rhythm(rows, extra, slot(SCRAPE_SECONDS, prod(stowaways.LOOPS) * SCRAPE_SECONDS), 175, _SCATTER),
-            weigh(rows.derive(before=lag("extra", by="host")), lasting=Clue(extra * col("before"), 5.5)),
+            *(weigh(rows.derive(part=part), "part", high=Clue(extra, 5.5, scatter=1.0)) for part in parts),
+            rhythm(rows, extra, slot(SCRAPE_SECONDS, prod(stowaways.LOOPS) * SCRAPE_SECONDS), 175, scatter=1.0),
+            weigh(
+                company,
+                lasting=Clue(extra * col("before"), 5.5),
+                scratch=Clue(extra * col("bump"), 5.5),
+                **{
+                    name: Clue(when(col("host") != host, extra * col(name)), 6.5)
+                    for name, host in zip(peers, p.hosts, strict=True)
+                },
+            ),
         )
     )
 

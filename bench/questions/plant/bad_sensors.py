@@ -9,7 +9,7 @@ from bench.questions.plant.view import aliases, plant_of
 from bench.questions.template import Draft, Template
 from bench.questions.world import World
 from bench.rng import Rng
-from bench.solving.query import Expr, Query, bucket, col, highest, lag, lowest, mean, percentile, table, when
+from bench.solving.query import Expr, Query, bucket, col, highest, lag, lead, lowest, mean, percentile, table, when
 from bench.solving.script import Script
 from bench.workloads.plant import bad_sensors
 from bench.workloads.plant.instruments import BEARING, FLOW
@@ -70,8 +70,8 @@ def _texture(p: Bearings, rows: Query) -> Query:
     )
 
 
-def _against_flow(p: Bearings, rows: Query) -> Query:
-    """Whether a sensor ripples with its machine's flow, or fails to follow at once when the flow stops or starts."""
+def _habits(p: Bearings, rows: Query) -> Query:
+    """Whether a sensor ripples with a flow meter, skips values, or is late when its machine's flow stops or starts."""
     is_flow, value, before = col("tag").isin([flow.tag for flow in p.flows]), col("value"), col("before")
     rows = shared(
         rows.derive(before=lag("value", by="tag")),
@@ -80,11 +80,16 @@ def _against_flow(p: Bearings, rows: Query) -> Query:
         ripple=when((value > 0) & (before > 0), softened((value - before) / before, 0.03)),
         state=when(value > 0, 1.0, -1.0),
     )
-    both = rows.where(~is_flow, col("state") != 0).derive(was=lag("state", by="tag"), last=lag("value", by="tag"))
+    both = rows.where(~is_flow, col("state") != 0).derive(
+        was=lag("state", by="tag"), last=lag("value", by="tag"), next_ripple=lead("ripple", "time", "suspect")
+    )
+    step = when(abs(value - before) < 3, value - before)
     return weigh(
         both.derive(part=p.part(4)),
         "part",
-        crosstalk=Clue(softened(value - before, 1.0) * col("ripple"), 7),
+        crosstalk=Clue(step * col("ripple"), 6.5),
+        adjacent=Clue(step * col("next_ripple"), 6.5),
+        codes=Clue(when((value - 0.005) % 1 < 0.14, -0.86, 0.14), 9, scatter=0.22),
         behind=Clue(when((col("state") != col("was")) & (abs(value - col("last")) < 10), 1.0), 0.5),
     )
 
@@ -92,11 +97,12 @@ def _against_flow(p: Bearings, rows: Query) -> Query:
 def _solve(p: Bearings) -> Script:
     machines = table(TAGS.name).derive(suspect=col("machine")).select("tag", "suspect")
     bearings, step = good(p.gauges, p.start, p.end).join(machines, "tag"), p.seconds // BLOCK_READINGS
-    swings = bearings.derive(swing=col("value") - lag("value", by="tag", steps=3))
+    bend = col("value") - lag("value", by="tag", steps=3) * 2 + lag("value", by="tag", steps=6)
+    swings = bearings.derive(swing=bend).where(abs(col("swing")) < 5)
     return convict(
         _texture(p, bearings),
-        rhythm(swings, softened(col("swing"), 1.0), slot(step, prod(bad_sensors.HUMS) * step), 130),
-        _against_flow(p, good(p.gauges + p.flows, p.start, p.end).join(machines, "tag")),
+        rhythm(swings, col("swing"), slot(step, prod(bad_sensors.HUMS) * step), 150),
+        _habits(p, good(p.gauges + p.flows, p.start, p.end).join(machines, "tag")),
     )
 
 

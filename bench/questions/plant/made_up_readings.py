@@ -65,7 +65,7 @@ def _solve(p: Pressures) -> Script:
         counted = matches.where(col("seen") < col("time")).group("suspect", n=count_distinct("time"))
         return counted.derive(copied=col("n") / 12).select("suspect", "copied").order("suspect")
 
-    originals = (_shapes(both), _shapes(suction, "-time"), _shapes(suction, stride=2))
+    originals = (_shapes(both), _shapes(suction, "-time"), _shapes(suction, stride=2), _shapes(suction, stride=3))
     return convict(*map(echoes, originals), name=lambda tag: p.by_tag(tag).machine)
 
 

@@ -1,6 +1,6 @@
 """An investigation: which machines shake another one?"""
 
-from bench.questions.evidence import Clue, convict, shared, softened, weigh
+from bench.questions.evidence import Clue, convict, shared, sign, softened, weigh
 from bench.questions.plant.investigation import NAME_ALL, any_case
 from bench.questions.plant.phrases import machine_name
 from bench.questions.plant.queries import Gauge, Gauges, gauge_of, gauges_of, stored
@@ -8,15 +8,16 @@ from bench.questions.plant.view import aliases, plant_of
 from bench.questions.template import Draft, Template
 from bench.questions.world import World
 from bench.rng import Rng
-from bench.solving.query import Expr, col, lag, when
+from bench.solving.query import Expr, col, lag, table, when
 from bench.solving.script import Script
 from bench.workloads.plant import shaking
 from bench.workloads.plant.instruments import DISCHARGE, FLOW, VIBRATION
-from bench.workloads.plant.tables import GOOD
+from bench.workloads.plant.tables import GOOD, TAGS
 
 
 class Shaken(Gauges):
     vibration: Gauge
+    flows: tuple[Gauge, ...]
 
 
 def _draw(world: World, rng: Rng) -> Draft[Shaken]:
@@ -36,7 +37,8 @@ def _draw(world: World, rng: Rng) -> Draft[Shaken]:
         NAME_ALL,
         params=Shaken(
             vibration=gauge_of(victim.sensors[VIBRATION]),
-            gauges=gauges_of(others, FLOW) + gauges_of(others, DISCHARGE),
+            flows=gauges_of(others, FLOW),
+            gauges=gauges_of(others, DISCHARGE),
             start=case.start,
             end=case.end,
         ),
@@ -57,22 +59,31 @@ def _solve(p: Shaken) -> Script:
 
     value, is_victim = col("value"), col("tag") == p.vibration.tag
     rows = (
-        stored((p.vibration, *p.gauges), p.start, p.end)
+        stored((p.vibration, *p.flows, *p.gauges), p.start, p.end)
         .derive(runs=when(col("quality") == GOOD, when(value > when(is_victim, 1.0, 0.0), 1.0, 0.0)))
         .derive(level=when(col("runs") > 0, value))
         .derive(one=change("level", 1), two=change("level", 2), long=change("level", 12), start=change("runs", 24))
-        .derive(ripple=softened(col("two") / value, 0.02), jump=softened(abs(col("one")) / value, 0.04))
+        .derive(
+            ripple=when(abs(col("two")) < value * 0.07, col("two") / value),
+            jump=softened(abs(col("one")) / value, 0.04),
+        )
         .derive(jolt=change("jump", 2), **{f"ripple{n}": lag("ripple", by="tag", steps=n) for n in shaking.DELAYS})
     )
+    is_flow = col("tag").isin([flow.tag for flow in p.flows])
+    rows = shared(
+        rows.join(table(TAGS.name).select("tag", "machine"), "tag"), is_flow, ("machine", "time"), flow=col("one")
+    )
+    rows = rows.derive(apart=when(~is_flow, sign(col("flow") * col("one")) * -1.0)).derive(surge=change("apart", 2))
     rows = shared(rows, is_victim, ("time",), shake=col("one"), shift=col("long")).where(~is_victim, col("shake") != 0)
-    probes = ["ripple", "jolt", *(f"ripple{delay}" for delay in shaking.DELAYS)]
+    probes = ["ripple", "jolt", "surge", *(f"ripple{delay}" for delay in shaking.DELAYS)]
     follows_start = when((col("start") != 0) & (col("shift") != 0), col("shift") * col("start"))
     test = weigh(
-        rows.derive(suspect=col("tag")),
+        rows.derive(suspect=col("machine")),
+        "tag",
         running=Clue(follows_start, 6.5, scatter=0.24),
         **{f"with_{probe}": Clue(col("shake") * col(probe), 6.5) for probe in probes},
     )
-    return convict(test, name=lambda tag: p.by_tag(tag).machine, one_each=True)
+    return convict(test, one_each=True)
 
 
 SHAKEN_MACHINE = Template("plant-shaken-machine", "root-cause", "plant", (2, 3, 4, 5, 6, 8, 9), Shaken, _draw, _solve)

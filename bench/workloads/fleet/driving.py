@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bench.rng import Rng
 from bench.workloads.base import Event
 from bench.workloads.fleet.tables import DAYS, KM_PER_MILE, START
-from bench.workloads.fleet.trace import IDLE_LITRES_PER_HOUR, Trace
+from bench.workloads.fleet.trace import IDLE_LITRES_PER_HOUR, Trace, exhaust_at
 from bench.workloads.signals import DAY, HOUR, MINUTE, Floats, Ints, rounded
 from bench.workloads.timeline import Span, since_restart, sway
 
@@ -96,7 +96,7 @@ def take_readings(
     burnt = distance * thirst + np.roll(running, 1) * hours * IDLE_LITRES_PER_HOUR
     coolant = np.where(running, 82 + speed / 10, 35.0) + 3 * sway(rng, times, HOUR) + 0.5 * rng.noise(count)
     coolant += _bumps(rng, times, mishaps.overheats, 15 * MINUTE, 22, 32)
-    exhaust = np.where(running, 210 + 3 * speed, 40.0) + 8 * rng.noise(count)
+    exhaust = np.where(running, exhaust_at(speed), 40.0) + 8 * rng.noise(count)
     exhaust += driving * _bumps(rng, times, [schedule.shift(day) for day in hot_days], HOUR, 220, 280)
     ground_speed = np.abs(speed * 0.975 / 3.6 + 0.1 * rng.noise(count))
     signals = {

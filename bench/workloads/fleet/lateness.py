@@ -1,27 +1,32 @@
 """Messages that are held up no more often than usual, but not by chance. They are those:
 
-hours     of the same two hours of every day
-minutes   of the same six minutes of every hour
-defrost   sent while the refrigeration unit blows warm air
-braking   sent after a sharp fall in speed
-echo      in pairs, 11 to 17 messages apart
-length    taken at random, but held up the longer the faster the truck goes
+hours       of the same hour of every day
+minutes     of the same six minutes of every hour
+defrost     sent while the refrigeration unit defrosts
+braking     sent after a sharp fall in speed
+echo        in pairs, 11 to 17 messages apart
+length      taken at random, but held up the longer the faster the truck goes
+flush       taken at random, but all held up until the same point of every ten minutes
+distance    sent as the odometer passes a multiple of 15
+self-test   the 19th or 26th of every drive
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bench.rng import Rng
-from bench.workloads.culprits import Culprit, drawn_to, echoed
+from bench.workloads.culprits import Culprit, drawn_to, echoed, passes
 from bench.workloads.fleet.driving import Columns
 from bench.workloads.signals import DAY, HOUR, MINUTE, Ints
 
 KIND = "patterned-lateness"
-WAYS = ("hours", "minutes", "defrost", "braking", "echo", "length")
+WAYS = ("hours", "minutes", "defrost", "braking", "echo", "length", "flush", "distance", "self-test")
 WEEKS = (0, 1, 2, 3, 4)
 RATE = 0.03
 LONGEST = 10 * MINUTE
 ECHOES = (11, 14, 17)
+DISTANCE = 15
+SELF_TESTS = (19, 26)
 
 
 def hold_ups(rng: Rng, readings: Columns, culprits: list[Culprit]) -> Ints:
@@ -37,6 +42,11 @@ def hold_ups(rng: Rng, readings: Columns, culprits: list[Culprit]) -> Ints:
             moving = np.flatnonzero(inside & held & (readings["ws"] > 0))
             pace = readings["ws"][moving] + 4 * own.noise(len(moving))
             seconds[moving[np.argsort(pace, kind="stable")]] = np.sort(seconds[moving])
+        elif culprit.way == "flush":
+            seconds[inside] = (own.integer(0, LONGEST) - week["time"]) % LONGEST
+        elif culprit.way == "self-test":
+            moving_off = (week["ws"] > 0) & (week["q"] == 0) & (np.roll(week["ws"], 1) == 0)
+            held[inside] = np.roll(moving_off, own.choice(SELF_TESTS) - 1) | (luck[inside] < 0.82 * RATE)
         elif culprit.way == "echo":
             held[inside] = echoed(luck[inside], RATE, own.choice(ECHOES))
         else:
@@ -48,11 +58,13 @@ def _cause(rng: Rng, way: str, week: Columns) -> NDArray[np.bool_]:
     match way:
         case "hours":
             busiest = np.argsort(-np.bincount(week["time"] % DAY // HOUR), kind="stable")[:6]
-            cause = (week["time"] - rng.choice(busiest.tolist()) * HOUR) % DAY < 2 * HOUR
+            cause = week["time"] % DAY // HOUR == rng.choice(busiest.tolist())
         case "minutes":
             cause = week["time"] % HOUR // (6 * MINUTE) == rng.integer(0, 10)
+        case "distance":
+            cause = passes(np.maximum.accumulate(week["odo"]), DISTANCE)
         case "defrost":
-            cause = (week["rt1"] > 2) & (week["q"] == 0)
+            cause = (week["rt1"] > 6) & (week["q"] == 0)
         case _:
             cause = (np.diff(week["ws"], prepend=0.0) < -7) & (np.roll(week["q"], 1) == 0)
     return np.asarray(cause, dtype=bool)

@@ -19,7 +19,7 @@ def plan_culprits(rng: Rng, depot: str, mishaps: Mapping[str, Mishaps]) -> list[
         Culprit(investigation.KIND, depot, truck, way, week)
         for investigation in (engines, lateness, odometers)
         for week in (Span(number * WEEK, (number + 1) * WEEK) for number in investigation.WEEKS)
-        for truck, way in deal(rng, list(mishaps), investigation.WAYS, 4, partial(fits, week)).items()
+        for truck, way in deal(rng, list(mishaps), investigation.WAYS, (4, 6), partial(fits, week)).items()
     ]
 
 

@@ -27,3 +27,8 @@ class Trace:
 def onward(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The messages whose amounts cover the time after the flagged ones."""
     return np.roll(flags, 1)
+
+
+def exhaust_at(speed: Floats) -> Floats:
+    """The usual exhaust temperature of a running engine."""
+    return 210 + 3 * speed

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from bench.rng import Rng
-from bench.workloads.culprits import Culprit, guilty
+from bench.workloads.culprits import WEEK, Culprit, guilty
 from bench.workloads.hosts import neighbours, stowaways, tables, timeouts
 from bench.workloads.hosts.sites import Host, Site, hops
 from bench.workloads.hosts.tables import DAYS, SCRAPE_SECONDS, START, Series
@@ -44,9 +44,9 @@ def _samples(rng: Rng, site: Site, host: Host, culprits: Sequence[Culprit]) -> _
     own = rng.child("host", host.name)
     times = np.arange(own.integer(1, MINUTE), DAYS * DAY, SCRAPE_SECONDS)
     load = service_load(rng, site, host.service, times) * own.uniform(0.85, 1.15)
-    hidden = [stowaways.cpu(each.rng(rng), each, times) for each in guilty(culprits, stowaways.KIND, host.name)]
+    hidden = guilty(culprits, stowaways.KIND, host.name)
     values = {
-        **_processor(own, site, host, times, load, hidden),
+        **_processor(own, site, host, times, load, [stowaways.cpu(rng, each, times) for each in hidden]),
         **_requests(own, site, host, times, load),
         tables.LATENCY: _latency(own, site, host, times, (0.7 + 0.5 * load) * _release_effect(rng, site, host, times)),
         tables.QUEUE: np.floor(np.maximum(0, 16 * load - 7 + 3 * own.noise(len(times)))),
@@ -54,6 +54,7 @@ def _samples(rng: Rng, site: Site, host: Host, culprits: Sequence[Culprit]) -> _
         tables.ROOT_DISK: own.uniform(12, 30) + own.uniform(0.02, 0.2) * times / DAY + 0.2 * sway(own, times, HOUR),
         tables.DATA_DISK: _data_disk(own, times),
     }
+    values[tables.ROOT_DISK] += sum(stowaways.files(rng, each, times) for each in hidden)
     return _Samples(times, values)
 
 
@@ -95,8 +96,9 @@ def _processor(
     rng: Rng, site: Site, host: Host, times: Ints, load: Floats, hidden: list[Floats]
 ) -> dict[Series, Floats]:
     count = len(times)
-    busy = rng.uniform(6, 14) + rng.uniform(30, 42) * load + 2 * rng.noise(count)
-    busy += sum(hidden)
+    # The weekly patches change what an idle server takes, and how much that scatters.
+    idle, unrest = (rng.uniforms(DAYS // 7, *bounds)[times // WEEK] for bounds in ((-1.5, 1.5), (0.75, 1.25)))
+    busy = rng.uniform(7, 13) + idle + rng.uniform(30, 42) * load + unrest * (2 * rng.noise(count) + sum(hidden))
     surges = [each.span for each in site.incidents if each.kind == "contention" and each.bystander == host.service]
     busy = np.where(_during(times, surges) > 0, 74 + 2 * rng.noise(count), np.minimum(busy, 78))
     busy = np.where(_during(times, site.spans("saturation", host.name)) > 0, 93 + 1.2 * rng.noise(count), busy)

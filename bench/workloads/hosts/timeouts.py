@@ -4,8 +4,11 @@ nightly    in the same two hours of every day
 loop       in every seventh or eleventh scrape
 together   several in one scrape
 echo       in pairs in one series, 5 to 12 scrapes apart
+relapse    in pairs in one series, 14 or 31 hours apart
 steal      when CPU steal has just jumped
 strain     in the scrape after a jump in latency
+rotation   when the request counter passes a multiple of 100,000
+own-hours  in two hours of every day that differ from series to series
 """
 
 from collections.abc import Mapping
@@ -14,16 +17,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.rng import Rng
-from bench.workloads.culprits import Culprit, drawn_to, echoed
+from bench.workloads.culprits import Culprit, drawn_to, echoed, passes
 from bench.workloads.hosts import tables
 from bench.workloads.hosts.tables import Series
 from bench.workloads.signals import DAY, HOUR, Floats, Ints
 
 KIND = "patterned-timeouts"
-WAYS = ("nightly", "loop", "together", "echo", "steal", "strain")
+WAYS = ("nightly", "loop", "together", "echo", "steal", "strain", "relapse", "rotation", "own-hours")
 RATE = 0.008
 LOOPS = (7, 11)
-ECHOES = (5, 8, 12)
+ECHOES = {"echo": (5, 8, 12), "relapse": (168, 372)}
+"""In scrapes."""
+ROTATION = 100_000
 
 
 def timed_out(
@@ -31,22 +36,30 @@ def timed_out(
 ) -> dict[Series, NDArray[np.bool_]]:
     """Which reads of each series would time out, throughout."""
     luck = {series: rng.uniforms(len(times)) for series in values}
-    if culprit.way == "echo":
-        steps = rng.choice(ECHOES)
+    if culprit.way in ECHOES:
+        steps = rng.choice(ECHOES[culprit.way])
         return {series: echoed(luck[series], RATE, steps) for series in values}
+    if culprit.way == "own-hours":
+        return {series: luck[series] < drawn_to(_cause(rng, culprit.way, times, values), RATE) for series in values}
     chances = drawn_to(_cause(rng, culprit.way, times, values), RATE)
-    return {series: luck[series] < chances for series in values}
+    if culprit.way == "together":
+        return {series: luck[series] < chances for series in values}
+    # One draw for the whole scrape picks one read at most, or they would all look like `together`.
+    picked = np.floor(rng.uniforms(len(times)) / chances)
+    return {series: picked == index for index, series in enumerate(values)}
 
 
 def _cause(rng: Rng, way: str, times: Ints, values: Mapping[Series, Floats]) -> NDArray[np.bool_]:
     cause: NDArray[np.bool_]
     match way:
-        case "nightly":
+        case "nightly" | "own-hours":
             cause = (times - rng.integer(0, 24) * HOUR) % DAY < 2 * HOUR
         case "loop":
             cause = (np.arange(len(times)) + rng.integer(0, 77)) % rng.choice(LOOPS) == 0
         case "together":
             cause = rng.uniforms(len(times)) < 0.018
+        case "rotation":
+            cause = passes(values[tables.SUCCEEDED], ROTATION)
         case "steal":
             cause = np.diff(values[tables.STEAL], prepend=0.0) > 1.3
         case _:

@@ -6,6 +6,8 @@ stutter     one reading in five repeats the one before
 behind      it gives the temperature of two readings ago, which shows only when the machine stops or starts
 hum         part of its scatter repeats every five or seven readings
 crosstalk   part of its scatter is that of the machine's flow meter
+adjacent    part of its scatter is that of the next machine's flow meter
+codes       it never gives the first 15% of any of its degrees, but a little less
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,14 +17,14 @@ import numpy as np
 from bench.rng import Rng
 from bench.workloads.base import Event
 from bench.workloads.culprits import Culprit, deal
-from bench.workloads.plant.instruments import FLOW
+from bench.workloads.plant.instruments import FLOW, Unit
 from bench.workloads.plant.layout import Site
 from bench.workloads.plant.surroundings import Surroundings, rests
 from bench.workloads.signals import Floats, wave
 from bench.workloads.timeline import Span
 
 KIND = "bad-sensor"
-WAYS = ("noisy", "sluggish", "stutter", "behind", "hum", "crosstalk")
+WAYS = ("noisy", "sluggish", "stutter", "behind", "hum", "crosstalk", "adjacent", "codes")
 HUMS = (5, 7)
 
 _SHORTEST, _LONGEST = 1010, 1150
@@ -36,10 +38,12 @@ def plan(rng: Rng, site: Site, events: Mapping[str, Sequence[Event]]) -> list[Cu
 def _plan_block(rng: Rng, site: Site, block: Span, events: Mapping[str, Sequence[Event]]) -> list[Culprit]:
     spans = {machine.id: _span(rng, site.period, block) for machine in site.machines}
 
-    def stops_twice(machine: str, way: str) -> bool:
-        return sum(spans[machine].covers(rest) for rest in rests(events[machine])) >= 2
+    def fits(machine: str, way: str) -> bool:
+        if way == "adjacent":
+            return machine != max(spans)
+        return way != "behind" or sum(spans[machine].covers(rest) for rest in rests(events[machine])) >= 2
 
-    dealt = deal(rng, list(spans), WAYS, 4, stops_twice)
+    dealt = deal(rng, list(spans), WAYS, (4, 6), fits)
     return [Culprit(KIND, site.name, machine, way, spans[machine]) for machine, way in dealt.items()]
 
 
@@ -49,7 +53,7 @@ def _span(rng: Rng, period: int, block: Span) -> Span:
     return Span(start, start + length)
 
 
-def misread(around: Surroundings, fault: Culprit, true: Floats, error: Floats) -> Floats:
+def misread(around: Surroundings, fault: Culprit, unit: Unit, true: Floats, error: Floats) -> Floats:
     """What the faulty sensor would give throughout, in °C, where a sound one gives `true + error`."""
     rng, values = fault.rng(around.rng), true + error
     match fault.way:
@@ -64,6 +68,10 @@ def misread(around: Surroundings, fault: Culprit, true: Floats, error: Floats) -
             return np.roll(values, 2)
         case "hum":
             cycle = rng.choice(HUMS) * around.site.period
-            return true + 0.9 * error + 0.28 * wave(around.times, cycle, rng.integer(0, cycle))
+            return true + 0.88 * error + 0.32 * wave(around.times, cycle, rng.integer(0, cycle))
+        case "codes":
+            return np.where(unit.from_base(values) % 1 < 0.155, values - 0.16 / unit.scale, values)
         case _:
-            return true + 0.75 * error + 0.2 * around.ripple(fault.name, FLOW)
+            following = (machine.id for machine in around.site.machines if machine.id > fault.name)
+            source = fault.name if fault.way == "crosstalk" else min(following)
+            return true + 0.7 * error + 0.215 * around.ripple(source, FLOW)

@@ -4,6 +4,7 @@
     repeated       an earlier stretch of the same pump
     reversed       an earlier stretch of the same pump, backwards
     thinned        every second reading of an earlier stretch of the same pump
+    hurried        every third
     borrowed       an earlier stretch of another pump on the line, scaled to fit
     transplanted   an earlier stretch of the same pump's discharge pressure, scaled to fit
 
@@ -25,7 +26,8 @@ from bench.workloads.plant.tables import GOOD
 from bench.workloads.signals import Floats, Ints, instant, rounded
 
 KIND = "forgery"
-WAYS = ("held", "repeated", "reversed", "thinned", "borrowed", "transplanted")
+WAYS = ("held", "repeated", "reversed", "thinned", "hurried", "borrowed", "transplanted")
+STRIDES = {"reversed": -1, "thinned": 2, "hurried": 3}
 
 _SHORTEST, _LONGEST = 70, 100
 
@@ -59,7 +61,7 @@ def _made_up(way: str, series: Series, target: Ints, source: Series, early: Ints
     unit = series.sensor.unit
     swing = source.values[early] / source.sensor.unit.from_base(source.sensor.level) - 1
     scaled = unit.from_base(series.sensor.level) * (1 + swing * (1.55 if way == "transplanted" else 1.0))
-    stride = {"reversed": -1, "thinned": 2}.get(way, 1)
+    stride = STRIDES.get(way, 1)
     originals = sliding_window_view(scaled, len(real) * abs(stride))[:, ::stride]
     steepest = np.abs(np.diff(originals)).max(axis=1)  # A stop or a spike of the source would stand out.
     original = originals[np.argmin(np.abs(originals[:, 0] - real[0]) + np.abs(originals[:, -1] - real[-1]) + steepest)]

@@ -133,7 +133,7 @@ def _temperature(course: _Course) -> Floats:
     for fault in course.around.culprits:
         if (fault.kind, fault.name, course.sensor.signal) == (bad_sensors.KIND, course.machine, io.BEARING):
             inside = fault.span.holds(course.times)
-            values[inside] = bad_sensors.misread(course.around, fault, true, error)[inside]
+            values[inside] = bad_sensors.misread(course.around, fault, course.sensor.unit, true, error)[inside]
     return values
 
 

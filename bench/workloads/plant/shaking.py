@@ -4,6 +4,7 @@ running    run state
 flow       flow, at once
 pressure   discharge pressure, 7 to 16 readings later
 jolts      jumps in flow, whether up or down
+surging    flow and discharge pressure moving apart, whichever of them rises
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,7 +21,7 @@ from bench.workloads.signals import HOUR, Floats
 from bench.workloads.timeline import Span
 
 KIND = "shaking"
-WAYS = ("running", "flow", "pressure", "jolts")
+WAYS = ("running", "flow", "pressure", "jolts", "surging")
 DELAYS = (7, 10, 13, 16)
 
 
@@ -37,7 +38,9 @@ def _plan_block(rng: Rng, site: Site, block: Span, events: Mapping[str, Sequence
         alone = [stop for stop in stops if not any(map(stop.overlaps, rests(events[victim])))]
         return way != "running" or sum(stop.end - stop.start > 3 * HOUR for stop in alone) >= 5
 
-    return [Culprit(KIND, victim, machine, way, block) for machine, way in deal(rng, others, WAYS, 3, shows).items()]
+    return [
+        Culprit(KIND, victim, machine, way, block) for machine, way in deal(rng, others, WAYS, (3, 4), shows).items()
+    ]
 
 
 def passed_on(around: Surroundings, source: Culprit) -> Floats:
@@ -47,10 +50,13 @@ def passed_on(around: Surroundings, source: Culprit) -> Floats:
         case "running":
             return 0.3 * (running - 1.0)
         case "flow":
-            return 0.085 * running * around.ripple(source.name, FLOW)
+            return 0.09 * running * around.ripple(source.name, FLOW)
         case "pressure":
             delay = source.rng(around.rng).choice(DELAYS)
-            return 0.085 * np.roll(running * around.ripple(source.name, DISCHARGE), delay)
+            return 0.095 * np.roll(running * around.ripple(source.name, DISCHARGE), delay)
+        case "surging":
+            flow, pressure = (np.diff(around.ripple(source.name, each), prepend=0.0) for each in (FLOW, DISCHARGE))
+            return -0.12 * running * np.sign(flow * pressure)
         case _:
             jumps = np.abs(np.diff(around.ripple(source.name, FLOW), prepend=0.0))
             return 0.12 * running * (jumps - 1.13)

@@ -56,9 +56,9 @@ def deal(
 
 
 def drawn_to(cause: NDArray[np.bool_], rate: float) -> Floats:
-    """Chances that come to `rate` overall, so that no count gives them away, with 70% of it where `cause` holds."""
+    """Chances that come to `rate` overall, so that no count gives them away, with 80% of it where `cause` holds."""
     share = max(1, int(cause.sum())) / len(cause)
-    return np.where(cause, rate * (0.3 + 0.7 / share), rate * 0.3)
+    return np.where(cause, rate * (0.2 + 0.8 / share), rate * 0.2)
 
 
 def echoed(luck: Floats, rate: float, steps: int) -> NDArray[np.bool_]:

@@ -1,10 +1,12 @@
 """The plant's rows show what its event log says."""
 
+import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bench.rng import Rng
 from bench.workloads.generation import read_events
+from bench.workloads.plant.forgery import STRIDES
 from bench.workloads.plant.layout import lay_out
 
 
@@ -73,18 +75,19 @@ def test_a_drift_shows_over_months(during):
 
 def test_a_forgery_is_held_or_follows_an_earlier_stretch_of_its_source(sample, readings):
     events = [event for event in read_events(sample.dataset, "plant") if event.kind == "forgery"]
-    suction = good(readings[readings["tag"].str.endswith("PT1")])
+    series = {tag: good(rows) for tag, rows in readings.groupby("tag")}
     assert events
     for event in events:
-        own, source = (suction[suction["tag"] == f"{pump}.PT1"] for pump in (event.subject, event.details["source"]))
+        way, own = event.details["way"], series[f"{event.subject}.PT1"]
         forged = own[own["time"].between(event.start, event.end)]["value"].to_numpy()
         assert len(forged) >= 60
-        if event.details["way"] == "held":
+        if way == "held":
             assert len(set(forged)) == 1
             continue
-        earlier = sliding_window_view(source[source["time"] < event.start]["value"].to_numpy(), len(forged))
-        ratios = earlier / (forged[::-1] if event.details["way"] == "reversed" else forged)
-        assert (ratios.std(axis=1) / ratios.mean(axis=1)).min() < 0.001
+        source = series[f"{event.details['source']}.{'PT2' if way == 'transplanted' else 'PT1'}"]
+        stride, values = STRIDES.get(way, 1), source[source["time"] < event.start]["value"].to_numpy()
+        earlier = sliding_window_view(values, len(forged) * abs(stride))[:, ::stride]
+        assert max(np.corrcoef(stretch, forged)[0, 1] for stretch in earlier) > 0.999
 
 
 def test_a_bad_sensor_misreads_for_days_with_readings_marked_good(during):

@@ -17,6 +17,7 @@ DAY = timedelta(days=1)
 READINGS, TRUCKS = table("plant_readings"), table("fleet_readings")
 PRESSURE = READINGS.where(tag="M1.pressure")
 BY_HAND = [
+    (PRESSURE.group(top=q.highest("value")).derive(rest=(col("top") - 10) % 4), [{"top": 9.5, "rest": 3.5}]),
     (READINGS.where(tag="M1.energy").increase(), [{"increase": 299 * 2.5 + 131 * 2.5}]),
     (PRESSURE.group(n=q.count("value"), top=q.highest("value")), [{"n": 432, "top": 9.5}]),
     (READINGS.where(tag="it's none").group(n=q.count("value"), m=q.mean("value")), [{"n": 0, "m": None}]),
@@ -54,6 +55,9 @@ OTHERS = [
     )
     .derive(safe=abs(col("per").otherwise(-1.0)))
     .order("-next", "n", limit=30),
+    TRUCKS.derive(
+        odd=(col("fuel") - 40.25) % 7, whole=col("velocity").floor(), all=q.total_over("fuel", "truck")
+    ).order("time", "truck", limit=30),
     table("plant_tags")
     .join(table("plant_history").group("tag", n=q.count()), on="tag", keep_unmatched=True)
     .order("tag"),

@@ -66,7 +66,7 @@ def _solve(p: DepotOdometers) -> Script:
             slow_oil=Clue(when((speed > 0) & (col("ws_earlier") == 0), col("oil") * -1.0), 6),
             **{f"soak{n}": Clue(col("oil") * col(f"change{n}"), 6) for n in engines.SOAKS},
         ),
-        rhythm(rows.where(speed > 0), exhaust, (common.odometer_km(p.in_miles) % engines.REGEN_KM).floor(), 115),
+        rhythm(rows.where(speed > 0), exhaust, (common.odometer_km(p.in_miles) % engines.REGEN_KM).floor(), 125),
         rhythm(rows.where(abs(col("swing")) < 4), col("swing"), slot(MINUTE, prod(engines.HUNTS) * MINUTE), 130),
     )
 

@@ -29,9 +29,9 @@ def _draw(world: World, rng: Rng) -> Draft[Neighbours]:
     site, span = common.site_named(world, victim.site), period(rng, case.start, case.end)
     hypervisor = site.inventory[site.inventory["hv"] == victim.inventory["hv"].iloc[0]]
     asks = [
-        f"Which other servers at its site were adding to the everyday CPU steal of {victim} {span}?",
-        f"The owners of {victim} blame noisy neighbours for part of its everyday CPU steal {span}. Which other servers "
-        "at the site were causing it?",
+        f"Which other servers at its site had any effect on the everyday CPU steal of {victim} {span}?",
+        f"The owners of {victim} blame noisy neighbours for its everyday CPU steal {span}. Which other servers at the "
+        "site had any effect on it?",
     ]
     return case.draft(
         rng.choice(asks),
@@ -79,7 +79,7 @@ def _solve(p: Neighbours) -> Script:
     rotates = when(col("level") % neighbours.ROTATION < col("step"), 1.0)
     test = weigh(
         rows,
-        rotation=Clue(follows(SUCCEEDED, rotates).term, 5.5, scatter),
+        rotation=Clue(follows(SUCCEEDED, rotates).term, 6.2, scatter),
         tandem=follows(LATENCY, sign(col("step") * col("cpu_step"))),
         jitter=Clue(when(is_series(LATENCY), (steal * steal - scatter**2) * sign(col("step"))), 6),
         cpu=follows(CPU, sign(col("step"))),

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from bench.questions.evidence import Clue, convict, rhythm, shared, slot, softened, tally, weigh
+from bench.questions.evidence import Clue, convict, rhythm, shared, sign, slot, softened, tally, weigh
 from bench.questions.hosts import common
 from bench.questions.hosts.common import Scope
 from bench.questions.hosts.investigation import NAME_ALL, two_racks
@@ -10,11 +10,13 @@ from bench.questions.template import Draft, Template
 from bench.questions.wording import period
 from bench.questions.world import World
 from bench.rng import Rng
-from bench.solving.query import Expr, col, lag, running_total, seconds, table, when
+from bench.solving.query import Expr, Query, col, lag, running_total, seconds, table, when
 from bench.solving.script import Script
 from bench.workloads.hosts import timeouts
 from bench.workloads.hosts.tables import CPU, LATENCY, METRICS, SCRAPE_SECONDS, STEAL, SUCCEEDED
 from bench.workloads.signals import DAY, HOUR
+
+_LOST = col("q") == 1
 
 
 def _draw(world: World, rng: Rng) -> Draft[Scope]:
@@ -37,46 +39,49 @@ def _draw(world: World, rng: Rng) -> Draft[Scope]:
     )
 
 
-def _solve(p: Scope) -> Script:
-    def back(column: str, steps: int = 1) -> Expr:
-        return lag(column, by=("host", "metric", "labels"), steps=steps)
+def _back(column: Expr | str, steps: int = 1) -> Expr:
+    return lag(column, by=("host", "metric", "labels"), steps=steps)
 
+
+def _circumstances(p: Scope, reads: Query) -> Query:
+    """Tests each lost read against its series' earlier losses, and against the rest of its scrape."""
     echoes = [steps for choices in timeouts.ECHOES.values() for steps in choices]
-    lost, level, scrape = col("q") == 1, col("level"), ("host", "time")
-    reads = table(METRICS.name).during(p.start, p.end).where(col("host").isin(p.hosts)).derive(suspect=col("host"))
-    rows = reads.derive(level=when(~lost, common.level(p, STEAL))).derive(
-        before=back("level"), counted=back("value"), earlier=back("level", 2), **{f"q{n}": back("q", n) for n in echoes}
-    )
+    level, before, earlier, scrape = col("level"), col("before"), col("earlier"), ("host", "time")
     is_steal, is_latency = col("metric") == STEAL.metric, col("metric") == LATENCY.metric
-    is_count, rotates = (
-        col("labels") == SUCCEEDED.labels,
-        col("value") % timeouts.ROTATION < col("value") - col("counted"),
-    )
-    strain = softened((col("before") - col("earlier")) / (col("before") + col("earlier")), 0.05)
+    is_cpu, is_counter = col("metric") == CPU.metric, col("labels") == SUCCEEDED.labels
+    rows = reads.derive(level=when(~_LOST, when(is_steal, common.level(p, STEAL), col("value"))))
+    rows = rows.derive(before=_back(level), earlier=_back(level, 2), **{f"q{n}": _back("q", n) for n in echoes})
     rows = shared(
         rows,
-        is_steal | is_latency | is_count,
+        is_steal | is_latency | is_cpu | is_counter,
         scrape,
-        stolen=when(is_steal, softened(level - col("before"), 1.0)),
-        strained=when(is_latency, strain),
-        rotated=when(is_count & (level >= 0) & (col("before") >= 0) & rotates, 1.0),
+        stolen=when(is_steal, softened(level - before, 1.0)),
+        strained=when(is_latency, softened((before - earlier) / (before + earlier), 0.05)),
+        cpu_move=when(is_cpu, sign(level - before)),
+        latency_move=when(is_latency, sign(level - before)),
+        rotated=when(is_counter & (level % timeouts.ROTATION < level - before), 1.0),
     )
-    rows = rows.where(lost).derive(nth=running_total("q", scrape, ("metric", "labels")))
-    gaps = reads.where(lost).derive(gap=seconds("time") - back(seconds("time")))
+    gap = seconds("time") - _back(seconds("time"))
     same_hours = when(col("gap") > 0, when((col("gap") + 1.5 * HOUR) % DAY < 3 * HOUR, 0.86, -0.14))
-    surplus, scatter = when(lost, 1.0, 0.0) - timeouts.RATE, timeouts.RATE**0.5
+    return weigh(
+        rows.where(_LOST).derive(nth=running_total("q", scrape, ("metric", "labels")), gap=gap),
+        together=tally(col("nth") > 1, 17),
+        rotation=tally(col("rotated") > 0, 34),
+        steal=Clue(col("stolen"), 4.7),
+        strain=Clue(col("strained"), 4.7),
+        tandem=Clue(col("cpu_move") * col("latency_move"), 4.6),
+        own_hours=Clue(same_hours, 5.5, scatter=0.35),
+        **{f"echo{n}": tally(col(f"q{n}") == 1, 13) for n in echoes},
+    )
+
+
+def _solve(p: Scope) -> Script:
+    reads = table(METRICS.name).during(p.start, p.end).where(col("host").isin(p.hosts)).derive(suspect=col("host"))
+    surplus, scatter = when(_LOST, 1.0, 0.0) - timeouts.RATE, timeouts.RATE**0.5
     return convict(
-        weigh(
-            rows,
-            together=tally(col("nth") > 1, 17),
-            rotation=tally(col("rotated") > 0, 34),
-            steal=Clue(col("stolen"), 4.7),
-            strain=Clue(col("strained"), 4.7),
-            **{f"echo{n}": tally(col(f"q{n}") == 1, 13) for n in echoes},
-        ),
+        _circumstances(p, reads),
         rhythm(reads, surplus, slot(HOUR, DAY), 120, scatter),
-        weigh(gaps, own_hours=Clue(same_hours, 5.5, scatter=0.35)),
-        rhythm(reads, surplus, slot(SCRAPE_SECONDS, prod(timeouts.LOOPS) * SCRAPE_SECONDS), 185, scatter),
+        rhythm(reads, surplus, slot(SCRAPE_SECONDS, prod(timeouts.LOOPS) * SCRAPE_SECONDS), 200, scatter),
     )
 
 

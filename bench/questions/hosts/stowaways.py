@@ -95,7 +95,7 @@ def _solve(p: Scope) -> Script:
                 lasting=Clue(extra * col("before"), 5.5),
                 scratch=Clue(extra * col("bump"), 5.5),
                 **{
-                    name: Clue(when(col("host") != host, extra * col(name)), 6.5)
+                    name: Clue(when(col("host") != host, extra * col(name)), 7.3)
                     for name, host in zip(peers, p.hosts, strict=True)
                 },
             ),

@@ -42,7 +42,7 @@ def _draw(world: World, rng: Rng) -> Draft[Bearings]:
         rng.choice(stems),
         "A sound sensor gives its bearing's temperature at that moment, with a small error that is pure chance and of "
         "steady size. A bearing warms and cools over hours, but at once when its machine starts or stops. A faulty "
-        "sensor's readings are still marked good and look plausible one by one, and no two faults are alike. Missing "
+        "sensor's readings are still marked good and look plausible one by one, and faults need not be alike. Missing "
         "rows and readings that are not marked good do not count.",
         NAME_ALL,
         params=Bearings(gauges=gauges_of(site, BEARING), flows=gauges_of(site, FLOW), start=case.start, end=case.end),
@@ -64,7 +64,7 @@ def _texture(p: Bearings, rows: Query) -> Query:
         .derive(repeats=when(col("value") == col("before"), 1.0, 0.0))
         .group("suspect", "part", roughness=percentile("bend", 0.5), share=mean("repeats"))
         .group("suspect", smoothest=lowest("roughness"), roughest=highest("roughness"), repeated=highest("share"))
-        .derive(uneven=col("roughest") / (col("smoothest") * 2), stutter=col("repeated") / 0.1)
+        .derive(uneven=col("roughest") / (col("smoothest") * 2.2), stutter=col("repeated") / 0.1)
         .select("suspect", "uneven", "stutter")
         .order("suspect")
     )

@@ -29,9 +29,9 @@ def _draw(world: World, rng: Rng) -> Draft[Pressures]:
     ]
     return case.draft(
         rng.choice(stems),
-        "Such readings were made up at the time that they bear, 60 or more good ones on end. Holding one value is the "
-        "crudest way to do it, and not the only one. The site's readings of that period, of all its sensors, are all "
-        "the evidence that you need.",
+        "Such readings were made up at the time that they bear, 60 or more on end if you skip those not marked good. "
+        "Holding one value is the crudest way to do it, and not the only one. The site's readings of that period, of "
+        "all its sensors, are all the evidence that you need.",
         NAME_ALL,
         params=Pressures(
             gauges=gauges_of(pumps, SUCTION), discharges=gauges_of(pumps, DISCHARGE), start=case.start, end=case.end

@@ -6,7 +6,7 @@ hot-idle   the exhaust is 8 °C hotter when idling
 thirsty    it burns a sixth more fuel when idling
 slow-oil   the oil is 2.5 °C cooler in the first four readings of each drive
 hunting    coolant and oil swing by 0.3 °C every five or seven minutes
-regen      the exhaust is 9.5 °C hotter for 3 km in every 40, and as hot as ever on average
+regen      the exhaust is 11 °C hotter for 3 km in every 40, and as hot as ever on average
 rough      the exhaust scatters more when the truck speeds up, and less when it slows down
 soak       the oil feels each change in speed 12 or 17 readings later
 """
@@ -45,7 +45,7 @@ def alter(rng: Rng, culprit: Culprit, trace: Trace) -> None:
             signals["eot"] -= (driving & ~np.roll(trace.driving, 4)) * 2.5 * 1.8
         case "regen":
             into = (np.cumsum(trace.metered_km) + rng.uniform(0, REGEN_KM)) % REGEN_KM
-            signals["egt"] += driving * 9.5 * ((into < 3) - 3 / REGEN_KM)
+            signals["egt"] += driving * 11.0 * ((into < 3) - 3 / REGEN_KM)
         case "rough":
             scatter = signals["egt"] - exhaust_at(speed)
             signals["egt"] += (driving & (np.abs(scatter) < 28)) * scatter * np.where(change > 0, 0.14, -0.16)

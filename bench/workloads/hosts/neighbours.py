@@ -1,4 +1,4 @@
-"""Servers that get in another one's way. The victim's CPU steal rises with a source's:
+"""Servers that get in another one's way. The victim's CPU steal follows a source's:
 
 cpu        rises in CPU, at once
 queue      rises in queue depth, 20 to 55 minutes later
@@ -7,7 +7,7 @@ jolts      jumps in latency, whether up or down
 spikes     lone CPU spikes, ten minutes later
 rotation   request counter passing a multiple of 200,000
 tandem     CPU and latency moving the same way, whether up or down
-jitter     rises in latency, which make the steal scatter more and are not felt on average
+jitter     rises in latency, but only in how much it scatters
 """
 
 from collections.abc import Mapping

@@ -7,7 +7,7 @@ nightly   4 points for the same two hours of every day
 cron      3 points in one sample every hour or two
 loop      2.8 points in every seventh or eleventh sample
 bursts    3.3 points for a quarter of the time, in half hours taken at random
-in-step   2.6 points in half of the samples, taken at random but the same on two servers of a rack
+in-step   2.8 points in half of the samples, taken at random but the same on two servers of a rack
 scratch   3.3 points in half of the samples, taken at random, with 0.1 GiB of files on the system volume
 """
 
@@ -54,7 +54,7 @@ def cpu(site_rng: Rng, stowaway: Culprit, times: Ints) -> Floats:
         case "loop":
             points = 2.8 * every(rng.choice(LOOPS) * SCRAPE_SECONDS, SCRAPE_SECONDS)
         case "in-step":
-            points = 2.6 * (rng.uniforms(len(times)) < 0.5)
+            points = 2.8 * (rng.uniforms(len(times)) < 0.5)
         case "scratch":
             points = 3.3 * (rng.uniforms(len(times)) < 0.5)
         case _:

@@ -7,6 +7,7 @@ echo       in pairs in one series, 5 to 12 scrapes apart
 relapse    in pairs in one series, 14 or 31 hours apart
 steal      when CPU steal has just jumped
 strain     in the scrape after a jump in latency
+tandem     when CPU and latency have moved the same way, whether up or down
 rotation   when the request counter passes a multiple of 100,000
 own-hours  in two hours of every day that differ from series to series
 """
@@ -23,7 +24,7 @@ from bench.workloads.hosts.tables import Series
 from bench.workloads.signals import DAY, HOUR, Floats, Ints
 
 KIND = "patterned-timeouts"
-WAYS = ("nightly", "loop", "together", "echo", "steal", "strain", "relapse", "rotation", "own-hours")
+WAYS = ("nightly", "loop", "together", "echo", "steal", "strain", "relapse", "tandem", "rotation", "own-hours")
 RATE = 0.008
 LOOPS = (7, 11)
 ECHOES = {"echo": (5, 8, 12), "relapse": (168, 372)}
@@ -60,6 +61,8 @@ def _cause(rng: Rng, way: str, times: Ints, values: Mapping[Series, Floats]) -> 
             cause = rng.uniforms(len(times)) < 0.018
         case "rotation":
             cause = passes(values[tables.SUCCEEDED], ROTATION)
+        case "tandem":
+            cause = np.diff(values[tables.CPU], prepend=0.0) * np.diff(values[tables.LATENCY], prepend=0.0) > 0
         case "steal":
             cause = np.diff(values[tables.STEAL], prepend=0.0) > 1.3
         case _:

@@ -33,14 +33,18 @@ def _plan_block(rng: Rng, site: Site, block: Span, events: Mapping[str, Sequence
     victim, *others = rng.shuffled([machine.id for machine in site.machines])
 
     def shows(machine: str, way: str) -> bool:
-        """A run state leaves a trace only if the source often rests while its victim runs."""
-        stops = [stop for stop in rests(events[machine], ["stop", "reset"]) if block.covers(stop)]
-        alone = [stop for stop in stops if not any(map(stop.overlaps, rests(events[victim])))]
-        return way != "running" or sum(stop.end - stop.start > 3 * HOUR for stop in alone) >= 5
+        """To be told by its run state, it must often rest while its victim runs, and mostly with no one companion."""
+        if way != "running":
+            return True
+        own = [rest for rest in rests(events[machine]) if block.covers(rest) and rest.end - rest.start > 3 * HOUR]
+        felt = [rest for rest in own if not any(map(rest.overlaps, rests(events[victim])))]
+        joined = (
+            sum(any(map(rest.overlaps, rests(events[other]))) for rest in felt) for other in set(others) - {machine}
+        )
+        return len(felt) >= 5 and 2 * max(joined) <= len(felt)
 
-    return [
-        Culprit(KIND, victim, machine, way, block) for machine, way in deal(rng, others, WAYS, (3, 4), shows).items()
-    ]
+    dealt = deal(rng, others, WAYS, (3, 4), shows)
+    return [Culprit(KIND, victim, machine, way, block) for machine, way in dealt.items()]
 
 
 def passed_on(around: Surroundings, source: Culprit) -> Floats:
@@ -53,10 +57,10 @@ def passed_on(around: Surroundings, source: Culprit) -> Floats:
             return 0.09 * running * around.ripple(source.name, FLOW)
         case "pressure":
             delay = source.rng(around.rng).choice(DELAYS)
-            return 0.095 * np.roll(running * around.ripple(source.name, DISCHARGE), delay)
+            return 0.11 * np.roll(running * around.ripple(source.name, DISCHARGE), delay)
         case "surging":
             flow, pressure = (np.diff(around.ripple(source.name, each), prepend=0.0) for each in (FLOW, DISCHARGE))
-            return -0.12 * running * np.sign(flow * pressure)
+            return np.where(running, -0.12 * np.sign(flow * pressure), 0.0)
         case _:
             jumps = np.abs(np.diff(around.ripple(source.name, FLOW), prepend=0.0))
             return 0.12 * running * (jumps - 1.13)

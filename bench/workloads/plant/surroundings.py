@@ -43,5 +43,5 @@ class Surroundings:
         return running
 
 
-def rests(events: Sequence[Event], kinds: Sequence[str] = AT_REST) -> list[Span]:
-    return [Span(epoch(event.start), epoch(event.end)) for event in events if event.kind in kinds]
+def rests(events: Sequence[Event]) -> list[Span]:
+    return [Span(epoch(event.start), epoch(event.end)) for event in events if event.kind in AT_REST]

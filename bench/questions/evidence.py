@@ -42,9 +42,9 @@ def weigh(rows: Query, *parts: str, **clues: Clue) -> Query:
     return terms.group("suspect", *parts, **sums).group("suspect", **scores).order("suspect")
 
 
-def slot(width: int, cycle: int, time: str = "time") -> Expr:
+def slot(width: int, cycle: int) -> Expr:
     """How far into a cycle a row's time lies, in seconds and in steps of `width`."""
-    return seconds(bucket(time, width)) - seconds(bucket(time, cycle))
+    return seconds(bucket("time", width)) - seconds(bucket("time", cycle))
 
 
 def rhythm(rows: Query, term: Expr, phase: Expr, limit: float, scatter: float | None = None) -> Query:

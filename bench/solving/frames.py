@@ -18,7 +18,7 @@ def read(table, columns, days, keep):
 def column(d, x):
     return x if isinstance(x, pd.Series) else pd.Series(x, index=d.index)
 def parts(d, x, by, order, ascending):
-    d = d.sort_values(order, ascending=ascending, kind="stable")
+    d = d[list({*by, *order})].sort_values(order, ascending=ascending, kind="stable")
     return column(d, x).loc[d.index].groupby([d[k] for k in by] or pd.Series(0, index=d.index), dropna=False)
 def pairs(y, x):
     both = y.notna() & x.notna()
@@ -65,6 +65,19 @@ _FORMS = {
     "last": "edge(d, {0}, {order}, -1)",
     "correlation": "(lambda y, x: ratio((x * y).sum(), ((x * x).sum() * (y * y).sum()) ** 0.5))(*pairs({0}, {1}))",
     "slope": "(lambda y, x: ratio((x * y).sum(), (x * x).sum()))(*pairs({0}, {1}))",
+}
+
+# The aggregates that pandas works out for all groups at once, which is far quicker than one group at a time.
+_BY_GROUP = {
+    "count_rows": "size()",
+    "count": "count()",
+    "count_distinct": "nunique()",
+    "sum": "sum(min_count=1)",
+    "mean": "mean()",
+    "min": "min()",
+    "max": "max()",
+    "stddev": "std()",
+    "percentile": "quantile({value})",
 }
 
 
@@ -122,8 +135,17 @@ def _group(keys: tuple[str, ...], aggregates: dict[str, Expr]) -> str:
     names = [*keys, *aggregates]
     if not keys:
         return f"d = pd.DataFrame([{values}], columns={names})"
+    if all(expr.op in _BY_GROUP for expr in aggregates.values()):
+        columns = ", ".join(f"{name!r}: {_by_group(expr)}" for name, expr in aggregates.items())
+        groups = f"g = d.groupby({list(keys)}, dropna=False); n = g.ngroup(); k = g.size().index.to_frame(index=False)"
+        return f"{groups}\nd = k.assign(**{{{columns}}})"
     rows = f"[[*key, *{values}] for key, d in d.groupby({list(keys)}, dropna=False)]"
     return f"d = pd.DataFrame({rows}, columns={names}).astype(dict(d[{list(keys)}].dtypes))"
+
+
+def _by_group(expr: Expr) -> str:
+    values = f"column(d, {_spell(expr.args[0])})" if expr.args else "n"
+    return f"{values}.groupby(n).{_BY_GROUP[expr.op].format(value=expr.value)}"
 
 
 def _spell(expr: Expr) -> str:

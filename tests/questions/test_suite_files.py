@@ -32,7 +32,7 @@ def listed(*args):
 
 def test_smoke_has_two_templates_of_each_family():
     lines = [json.loads(line) for line in bench("tasks", "list", "--format", "jsonl").stdout.splitlines()]
-    assert len(lines) == 32
+    assert len(lines) == 33
     assert all({"id", "template", "family", "workload", "question", "expected"} <= set(line) for line in lines)
     assert all(Answer.model_validate(line["expected"]) != Answer() for line in lines)
     templates = Counter(family for family, _ in {(line["family"], line["template"]) for line in lines})

@@ -46,10 +46,12 @@ def _solve(p: DepotPeriod) -> Script:
         .derive(**{f"late{n}": back("late", n) for n in lateness.ECHOES})
         .where(delay < most, col("backlog") < most)  # The last messages of a backlog are only a little late.
     )
+    on_the_beat = (col("since") + 20) % lateness.LONGEST < 40
     surplus, scatter = when(late, 1.0, 0.0) - lateness.RATE, lateness.RATE**0.5
     return convict(
         weigh(
-            rows.where(late),
+            rows.where(late).derive(since=seconds("rx_time") - back(seconds("rx_time"))),
+            flush=Clue(when(col("since") > MINUTE, when(on_the_beat, 0.93, -0.07)), 5),
             defrost=tally((col("rt1") > 6) & (col("q") == 0), 30),
             braking=Clue(softened(col("fall"), 10.0), 5),
             length=Clue(when(col("speed") > 0, (delay - most / 2) * (col("speed") - 66)), 4.6),
@@ -57,8 +59,7 @@ def _solve(p: DepotPeriod) -> Script:
             distance=Clue(when(col("speed") > 0, when(col("odo") % lateness.DISTANCE < 1.5, 0.9, -0.1)), 5),
             **{f"self_test{n}": tally(col(f"nth{n}") == 1, 11) for n in lateness.SELF_TESTS},
         ),
-        weigh(rows.where(late).derive(part=slot(MINUTE, lateness.LONGEST, "rx_time")), "part", flush=tally(late, 48)),
-        rhythm(rows, surplus, slot(HOUR, DAY), 120, scatter),
+        rhythm(rows, surplus, slot(HOUR, DAY), 130, scatter),
         rhythm(rows, surplus, slot(6 * MINUTE, HOUR), 100, scatter),
     )
 

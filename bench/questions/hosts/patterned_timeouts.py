@@ -70,7 +70,7 @@ def _circumstances(p: Scope, reads: Query) -> Query:
         steal=Clue(col("stolen"), 4.7),
         strain=Clue(col("strained"), 4.7),
         tandem=Clue(col("cpu_move") * col("latency_move"), 4.6),
-        own_hours=Clue(same_hours, 5.5, scatter=0.35),
+        same_hours=Clue(same_hours, 5.5, scatter=0.35),
         **{f"echo{n}": tally(col(f"q{n}") == 1, 13) for n in echoes},
     )
 
@@ -80,7 +80,6 @@ def _solve(p: Scope) -> Script:
     surplus, scatter = when(_LOST, 1.0, 0.0) - timeouts.RATE, timeouts.RATE**0.5
     return convict(
         _circumstances(p, reads),
-        rhythm(reads, surplus, slot(HOUR, DAY), 120, scatter),
         rhythm(reads, surplus, slot(SCRAPE_SECONDS, prod(timeouts.LOOPS) * SCRAPE_SECONDS), 200, scatter),
     )
 

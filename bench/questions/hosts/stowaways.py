@@ -28,7 +28,7 @@ from bench.solving.query import (
 from bench.solving.script import Script
 from bench.workloads.hosts import stowaways
 from bench.workloads.hosts.tables import CPU, FAILED, METRICS, ROOT_DISK, SCRAPE_SECONDS, SUCCEEDED
-from bench.workloads.signals import DAY, HOUR
+from bench.workloads.signals import HOUR
 
 
 def _draw(world: World, rng: Rng) -> Draft[Scope]:
@@ -84,21 +84,16 @@ def _solve(p: Scope) -> Script:
         deviations = when(col("host") == row["host"], left / (row["spread"] * (1 - row["r"] ** 2) ** 0.5), deviations)
     rows = _scrapes(p).derive(extra=deviations, scrape=bucket("time", SCRAPE_SECONDS)).where(abs(extra) < 4.5)
     peers = {f"peer{number}": when(col("host") == host, extra) for number, host in enumerate(p.hosts)}
-    company = shared(rows.derive(before=lag("extra", by="host")), col("q") == 0, ("scrape",), **peers)
-    parts = (bucket("time", DAY), slot(HOUR, DAY), slot(SCRAPE_SECONDS, 2 * HOUR))
+    lately = lag(extra, "host") + lag(extra, "host", steps=2) + lag(extra, "host", steps=3)
+    in_step = {
+        name: Clue(when(col("host") != host, extra * col(name)), 7.3) for name, host in zip(peers, p.hosts, strict=True)
+    }
+    company = shared(rows.derive(lately=lately), col("q") == 0, ("scrape",), **peers)
     return (
         yield from convict(
-            *(weigh(rows.derive(part=part), "part", high=Clue(extra, 5.5, scatter=1.0)) for part in parts),
+            weigh(company, lasting=Clue(extra * col("lately"), 5), scratch=Clue(extra * col("bump"), 6), **in_step),
+            weigh(rows.derive(part=slot(SCRAPE_SECONDS, 2 * HOUR)), "part", cron=Clue(extra, 5.8, scatter=1.0)),
             rhythm(rows, extra, slot(SCRAPE_SECONDS, prod(stowaways.LOOPS) * SCRAPE_SECONDS), 175, scatter=1.0),
-            weigh(
-                company,
-                lasting=Clue(extra * col("before"), 5.5),
-                scratch=Clue(extra * col("bump"), 5.5),
-                **{
-                    name: Clue(when(col("host") != host, extra * col(name)), 7.3)
-                    for name, host in zip(peers, p.hosts, strict=True)
-                },
-            ),
         )
     )
 

@@ -29,7 +29,7 @@ def _draw(world: World, rng: Rng) -> Draft[DepotOdometers]:
         rng.choice(asks),
         "Driven alike, sound engines have the same temperatures and idle on the same fuel. Fuel per kilometre depends "
         "on the load, and tells nothing. Count a difference, however slight, if it is beyond chance and keeps showing "
-        "through the period, and not if it lasts a shift or less. No two are alike.",
+        "through the period, and not if it is over within a day. No two are alike.",
         NAME_ALL,
         params=DepotOdometers(trucks=depot.trucks, in_miles=depot.in_miles, start=case.start, end=case.end),
         wrong={"one-off-blamed": overheated & set(depot.trucks), "idling-only": case.culprits("hot-idle", "thirsty")},

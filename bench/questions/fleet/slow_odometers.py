@@ -22,7 +22,7 @@ def _draw(world: World, rng: Rng) -> Draft[DepotOdometers]:
     return case.draft(
         rng.choice(asks),
         "A cheat hides 20 km or more, and may have doctored other signals to match. No two go about it alike. Most "
-        "trucks are honest, and all have the same engine, in sound order.",
+        "trucks are honest, and their odometers are exact. All have the same engine, in sound order.",
         NAME_ALL,
         params=DepotOdometers(trucks=depot.trucks, in_miles=depot.in_miles, start=case.start, end=case.end),
         wrong={"speeds-trusted": case.culprits("geared", "filtered"), "unit-unconverted": set(depot.in_miles)},

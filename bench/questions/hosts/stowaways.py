@@ -44,7 +44,7 @@ def _draw(world: World, rng: Rng) -> Draft[Scope]:
         rng.choice(asks),
         "Such work takes care to use little CPU, and goes on over two days or more, though not necessarily without a "
         "break. The lone high samples that every server shows do not count, and nor does a one-off surge of a few "
-        "hours.",
+        "hours, or an idle level that differs from another week's.",
         NAME_ALL,
         params=common.scope(world, servers, CPU, case.start, case.end),
         wrong={"busiest-blamed": {str(busiest)}, "bursts-missed": case.culprits("steady")},

@@ -32,8 +32,8 @@ def _draw(world: World, rng: Rng) -> Draft[Shaken]:
     ]
     return case.draft(
         rng.choice(stems),
-        "What a machine passes on shows in its own readings too, at the time or some hours before, and no two do it in "
-        "the same way. A trip, a daily cycle or a slow trend that two machines share is no evidence.",
+        "What a machine passes on shows in its own readings of some kind too, at the time or some hours before, and no "
+        "two do it in the same way. A trip, a daily cycle or a slow trend that two machines share is no evidence.",
         NAME_ALL,
         params=Shaken(
             vibration=gauge_of(victim.sensors[VIBRATION]),

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bench.questions.answers import answer
-from bench.solving.query import Expr, Query, bucket, col, count, highest, seconds, total, total_over, when
+from bench.solving.query import Expr, Query, bucket, col, count, highest, lit, seconds, total, total_over, when
 from bench.solving.script import Script
 
 
@@ -28,6 +28,14 @@ def tally(condition: Expr, limit: int) -> Clue:
     return Clue(when(condition, 1.0), limit**0.5)
 
 
+def briefly(rows: Query, key: str, places: int = 2, /, **aggregates: Expr) -> Query:
+    """Aggregates by key, rounded up. Their last digits vary with the order of a sum, and so would a reply's length."""
+    grouped = rows.group(key, **{f"{name}_exact": aggregate for name, aggregate in aggregates.items()})
+    scale = float(10**places)
+    rounded = {name: (lit(0.0) - (col(f"{name}_exact") * -scale).floor()) / scale for name in aggregates}
+    return grouped.derive(**rounded).select(key, *aggregates).order(key)
+
+
 def weigh(rows: Query, *parts: str, **clues: Clue) -> Query:
     """With `parts`, columns that divide a suspect's rows, it is the worst part that counts."""
     sums, scores = {}, {}
@@ -39,7 +47,7 @@ def weigh(rows: Query, *parts: str, **clues: Clue) -> Query:
         )
         scores[name] = highest(summed * abs(summed) / (spread * (clue.limit * (clue.scatter or 1.0)) ** 2))
     terms = rows.derive(**{f"{name}_term": clue.term for name, clue in clues.items()})
-    return terms.group("suspect", *parts, **sums).group("suspect", **scores).order("suspect")
+    return briefly(terms.group("suspect", *parts, **sums), "suspect", **scores)
 
 
 def slot(width: int, cycle: int) -> Expr:
@@ -52,7 +60,7 @@ def rhythm(rows: Query, term: Expr, phase: Expr, limit: float, scatter: float | 
     spread = count("term") if scatter else total(col("term") * col("term"))
     phases = rows.derive(term=term, phase=phase).group("suspect", "phase", summed=total("term"), spread=spread)
     score = col("summed") * col("summed") / (col("spread") * (limit * (scatter or 1.0) ** 2))
-    return phases.group("suspect", rhythm=total(score)).order("suspect")
+    return briefly(phases, "suspect", rhythm=total(score))
 
 
 def sign(value: Expr) -> Expr:

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from bench.questions.evidence import Clue, convict, rhythm, shared, slot, weigh
+from bench.questions.evidence import Clue, briefly, convict, rhythm, shared, slot, weigh
 from bench.questions.hosts import common
 from bench.questions.hosts.common import Scope
 from bench.questions.hosts.investigation import NAME_ALL, two_racks
@@ -53,7 +53,7 @@ def _draw(world: World, rng: Rng) -> Draft[Scope]:
 
 
 def _scrapes(p: Scope) -> Query:
-    """A row for each sound scrape: `cpu`, the `requests` since the scrape before, and a `bump` in the system volume."""
+    """A row for each sound scrape: `cpu`, thousands of `requests` since the last, and a `bump` in the system volume."""
     key, sound = ("host", "metric", "labels"), col("sound")
     others = {"succeeded": SUCCEEDED, "failed": FAILED, "bump": ROOT_DISK}
     rows = (
@@ -69,7 +69,7 @@ def _scrapes(p: Scope) -> Query:
         shared(rows, col("metric") != CPU.metric, ("host", "time"), **values)
         .where(col("succeeded") > 0, col("failed") > 0, metric=CPU.metric, q=0)
         .where(seconds("time") - seconds("since") == SCRAPE_SECONDS)
-        .derive(requests=col("succeeded") + col("failed"))
+        .derive(requests=(col("succeeded") + col("failed")) / 1000)
     )
 
 
@@ -77,7 +77,7 @@ def _solve(p: Scope) -> Script:
     """Fits each server's CPU to its requests, without spikes and surges, and looks for order in what is left."""
     cpu, requests, extra = col("cpu"), col("requests"), col("extra")
     fit = {"cost": slope(cpu, requests), "r": correlation(cpu, requests), "usual": mean(cpu), "spread": stddev(cpu)}
-    fits = yield _scrapes(p).where(cpu < 68).group("host", load=mean(requests), **fit).order("host")
+    fits = yield briefly(_scrapes(p).where(cpu < 68), "host", 4, load=mean(requests), **fit)
     deviations = lit(0.0)
     for row in fits:
         left = cpu - (requests - float(row["load"])) * float(row["cost"]) - float(row["usual"])

@@ -130,5 +130,7 @@ async def call_tool(call: ToolCall, session: ToolSession, offered: list[str]) ->
         return ToolResult(call_id=call.id, text=text, is_error=True)
     if not isinstance(call.arguments, dict):
         return ToolResult(call_id=call.id, text=prompts.NOT_AN_OBJECT, is_error=True)
+    began = time.monotonic()
     reply = await session.call(call.name, call.arguments)
-    return ToolResult(call_id=call.id, text=reply.text, is_error=reply.is_error)
+    seconds = round(time.monotonic() - began, 4)
+    return ToolResult(call_id=call.id, text=reply.text, is_error=reply.is_error, seconds=seconds)

@@ -31,7 +31,11 @@ class Meter:
 
     def estimate(self, briefing: Briefing, turns: Sequence[Turn]) -> Usage:
         """For a reply whose final usage never came. What the server did state is kept."""
-        sent = [(turn.reply.content, turn.results, turn.follow_up) for turn in turns if not turn.discarded]
+        sent = [
+            (turn.reply.content, [each.model_dump(exclude={"seconds"}) for each in turn.results], turn.follow_up)
+            for turn in turns
+            if not turn.discarded
+        ]
         usage = self.stated or Usage()
         if not usage.prompt_tokens:
             usage = usage.model_copy(update={"input_tokens": _tokens(len(to_json([briefing, sent])))})

@@ -65,6 +65,8 @@ class ToolResult(Frozen):
     call_id: str
     text: str
     is_error: bool = False
+    seconds: float | None = Field(None, exclude_if=lambda seconds: seconds is None)
+    """How long the arm took. None for a call that never reached it, and in runs that did not time their calls."""
 
 
 class Turn(Frozen):

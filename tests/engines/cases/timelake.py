@@ -21,7 +21,7 @@ from tests.engines.cases.weeks import (
 
 CASES = Cases(
     versions=["timelake"],
-    reads=[f"-- one\rcomment\n{COUNT}", f"\u00a0{COUNT}"],
+    reads=[f"-- one\rcomment\n{COUNT}", f"\u00a0{COUNT}", f"/*! */ {COUNT}"],
     plans=[f"EXPLAIN FORMAT TREE {COUNT}", f"EXPLAIN ANALYZE VERBOSE {COUNT}"],
     plan_header="plan_type,",
     refused=[

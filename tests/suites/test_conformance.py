@@ -16,7 +16,7 @@ SMALLER = {"generated": {"workloads": ["plant"]}, "composed": {"workloads": ["pl
 """Options that only save time. A kind need have none."""
 
 
-@pytest.fixture(scope="module", params=KINDS)
+@pytest.fixture(scope="module", params=[kind for kind in KINDS if kind != "yours"])
 def spec(request):
     """The kind's first shipped suite."""
     shipped = next(spec for spec in map(read_spec, shipped_suites()) if spec.kind == request.param)

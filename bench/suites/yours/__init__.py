@@ -1,0 +1,1 @@
+"""Suites over the user's own CSV and Parquet files."""

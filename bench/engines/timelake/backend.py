@@ -24,7 +24,7 @@ from bench.server.confine import confine
 from .values import exact_values
 
 COMMENTS = guard.Comments(line=r"--[^\n]*|/\*![0-9]*\s*\*/", code=("/*!",))
-"""A carriage return ends no comment. Timelake runs what stands between /*! and */, so only an empty one is a comment."""
+"""A carriage return ends no comment. Timelake runs what stands between /*! and */: only an empty one is a comment."""
 
 
 class Timelake(SqlEngine):

@@ -10,9 +10,9 @@ from pydantic_core import from_json
 from bench.core.answer import Answer, AnswerForm
 from bench.core.arm import ToolSpec
 from bench.core.transcript import SUBMIT, Transcript
+from bench.core.units import is_readable
 from bench.core.userfiles import explain
 from bench.engines import ENGINES, engines_of
-from bench.scoring.units import is_readable
 
 
 class MalformedAnswer(Exception):

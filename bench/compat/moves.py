@@ -157,6 +157,7 @@ MOVES = {
     "bench.runs.experiment:run_until_signalled": "bench.runs.signals:run_until_signalled",
     "bench.scoring.answer": "bench.core.answer",
     "bench.scoring.cost": "bench.core.cost",
+    "bench.scoring.units": "bench.core.units",
     "bench.server.catalog": "bench.core.catalog",
     "bench.server.engines": "bench.server.store",
     "bench.server.engines.base": "bench.server.backend",

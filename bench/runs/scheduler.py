@@ -11,6 +11,7 @@ from bench.agents.base import Agent, Briefing, Conversation
 from bench.agents.loop import brief, run_episode
 from bench.arms.definitions import Arm
 from bench.arms.launch import open_arm
+from bench.core import units
 from bench.core.arm import ArmDown, RunningArm, Runtime, Variant
 from bench.core.cost import Usage
 from bench.core.progress import Advance, progress
@@ -21,7 +22,6 @@ from bench.runs.measure import measure
 from bench.runs.records import Charge, EpisodeKey
 from bench.runs.status import Status
 from bench.runs.writer import RunWriter
-from bench.scoring import units
 from bench.settings import Settings
 from bench.suites.base import Suite
 

@@ -12,8 +12,8 @@ from bench.core.frozen import digest
 from bench.core.resources import PACKAGE
 
 SPEAKERS = {
-    "the loop": ("agents/prompts.py", "agents/limits.py", "agents/submission.py", "core/answer.py", "scoring/units.py"),
-    "the tools": ("server/**/*.py", "core/catalog.py", "core/protocol.py", "arms/running.py"),
+    "the loop": ("agents/prompts.py", "agents/limits.py", "agents/submission.py", "core/answer.py", "core/units.py"),
+    "the tools": ("server/**/*.py", "core/catalog.py", "core/protocol.py", "core/unit*.py", "arms/running.py"),
     "bench serve": ("runs/serve/wording.py", "runs/serve/desk.py", "runs/serve/attempt.py"),
 }
 

@@ -8,12 +8,12 @@ from pydantic import ValidationError
 from bench.core.answer import Answer, Verdict
 from bench.core.frozen import Frozen
 from bench.core.protocol import QueryResult
+from bench.core.units import registry
 from bench.scoring.openrca import OpenRcaCheck
 from bench.scoring.result import ResultCheck
 from bench.scoring.result_table import Submitted
 from bench.scoring.task import Task, grade
 from bench.scoring.typed import TypedCheck
-from bench.scoring.units import registry
 
 _FIRST = "0.1.0"
 

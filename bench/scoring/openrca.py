@@ -7,7 +7,7 @@ from typing import Literal
 
 from bench.core.answer import Answer, Failure, Verdict
 from bench.core.frozen import Frozen
-from bench.scoring.names import as_seen
+from bench.core.names import as_seen
 
 SLACK = timedelta(seconds=60)
 

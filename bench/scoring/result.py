@@ -5,8 +5,8 @@ from typing import Literal
 
 from bench.core.answer import Answer, Verdict
 from bench.core.frozen import Frozen
+from bench.core.names import as_seen
 from bench.core.protocol import QueryResult
-from bench.scoring.names import as_seen
 from bench.scoring.result_faults import Evidence, classify
 from bench.scoring.result_match import best_fit
 from bench.scoring.result_table import Gold, Submitted

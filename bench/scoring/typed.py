@@ -6,8 +6,8 @@ from pydantic import Field
 
 from bench.core.answer import Answer, Interval, Verdict
 from bench.core.frozen import Frozen
-from bench.scoring.names import as_seen
-from bench.scoring.units import convert, is_percent
+from bench.core.names import as_seen
+from bench.core.units import convert, is_percent
 
 
 class TypedCheck(Frozen):

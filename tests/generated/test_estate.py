@@ -16,9 +16,9 @@ from bench.arms.definitions import ARMS
 from bench.core.catalog import parquet_files
 from bench.core.dataset import cached_dataset
 from bench.core.rng import Rng
+from bench.core.units import is_readable
 from bench.query.direct import DirectSolver
 from bench.runs.trial import try_suite
-from bench.scoring.units import is_readable
 from bench.settings import load_settings
 from bench.suites.generated.authoring import answer
 from bench.suites.generated.authoring.rules import Redraw

@@ -3,9 +3,9 @@ from pydantic import ValidationError
 
 from bench.core.answer import Answer
 from bench.core.cost import Price, Usage, total_usd
+from bench.core.units import convert
 from bench.scoring.task import Task, grade
 from bench.scoring.typed import TypedCheck
-from bench.scoring.units import convert
 
 
 def passes(expected, given, **check):

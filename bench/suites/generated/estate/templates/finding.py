@@ -10,8 +10,8 @@ from datetime import date, datetime, time, timedelta
 from typing import TypeAlias, TypeVar
 from zoneinfo import ZoneInfo
 
+from bench.core.units import convert
 from bench.query.form import Expr, Find, Query, col, table, when
-from bench.scoring.units import convert
 from bench.suites.generated.authoring import Row
 
 from ..naming import ABBREVIATIONS

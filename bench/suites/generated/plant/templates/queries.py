@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from pydantic import AwareDatetime
 
+from bench.core.units import convert
 from bench.query.form import Expr, Query, col, highest, lag, lowest, running_total, seconds, table, when
-from bench.scoring.units import convert
 
 from ...authoring import Frozen
 from ..instruments import Signal

@@ -6,8 +6,8 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from bench.scoring.names import as_seen
-from bench.scoring.spellings import CASED, PHRASES, UNCASED
+from bench.core.names import as_seen
+from bench.core.unit_spellings import CASED, PHRASES, UNCASED
 
 _MAX_LENGTH = 64
 _MAX_FACTORS = 6

@@ -8,7 +8,7 @@ from bench.agents.base import Briefing
 from bench.arms.definitions import Arm
 from bench.arms.launch import open_arm
 from bench.core.answer import Answer, AnswerForm, Failure, Interval
-from bench.core.arm import ArmInfo, Runtime
+from bench.core.arm import ArmInfo, Runtime, Variant
 from bench.core.blocks import Text, ToolUse
 from bench.core.catalog import Catalog
 from bench.core.errors import InputError
@@ -44,6 +44,24 @@ def require_dialect(agent: str, arm: Arm) -> None:
             f"The {agent} agent cannot drive the arm {arm.name}: it writes SQL, and the arm's file has no [sql] with "
             "a tool, an argument and a dialect. Add them, or run a model."
         )
+
+
+def sql_obstacle(agent: str, variant: Variant) -> str | None:
+    if agent in _QUERYING and "sql" in variant.without:
+        return f"the {agent} agent is a script that writes SQL. A model can be run without it."
+    return None
+
+
+def search_obstacle(agent: str, arm: Arm, variant: Variant, suite: Suite, tasks: Sequence[Task]) -> str | None:
+    """Why solutions that look for their own series cannot do so here, if these tasks have any."""
+    if agent not in _QUERYING or (arm.toolset and "metadata" not in variant.without):
+        return None
+    samples = {task.template: task for task in tasks if agent == "reference" or not task.traps}.values()
+    scripts = (suite.solve(Assignment(task.template, task.params, reference_engine())) for task in samples)
+    if not any(isinstance(next(script, None), Find) for script in scripts):
+        return None
+    means = "by their descriptions" if arm.toolset else "with the kit's own listings"
+    return f"in this suite the {agent} agent is a script that finds its series {means}. A model can be run there."
 
 
 async def require_readable_replies(arm: Arm, suite: Suite, settings: Settings, runtime: Runtime) -> None:

@@ -15,7 +15,7 @@ from bench.engines import ENGINES
 
 _SWITCHES: dict[Toolset | None, tuple[Feature, ...]] = {
     "generic": ("metadata", "result-caps"),
-    "timeseries": ("metadata", "downsampling", "helpful-errors", "result-caps"),
+    "timeseries": ("metadata", "downsampling", "helpful-errors", "result-caps", "sql"),
     None: ("metadata",),  # The kit cannot change another server's tools, only the data that it hands over.
 }
 

@@ -19,7 +19,7 @@ from bench.core.dataset import Dataset
 from bench.core.errors import BenchError
 from bench.core.progress import say
 from bench.core.protocol import Feature, Limits
-from bench.engines import ENGINES, engines_of
+from bench.engines import ENGINES
 from bench.settings import Settings
 
 
@@ -127,7 +127,7 @@ async def _start(
         image_id=image.id if image else None,
         base_image=image.base if image else None,
         packages=found.packages,
-        sql_tool=("run_sql", "sql") if arm.engine in engines_of("sql") else None,
+        sql_tool=("run_sql", "sql") if any(tool.name == "run_sql" for tool in link.tools) else None,
     )
     if not declared:
         return LiveArm(servers, info)

@@ -9,7 +9,7 @@ from bench.core.frozen import Frozen
 EngineName: TypeAlias = str
 """A folder of bench/engines. A stored run may name one that this kit does not have."""
 Toolset = Literal["generic", "timeseries"]
-Feature = Literal["metadata", "downsampling", "helpful-errors", "result-caps"]
+Feature = Literal["metadata", "downsampling", "helpful-errors", "result-caps", "sql"]
 FEATURES: tuple[Feature, ...] = get_args(Feature)
 
 EPISODE_META = "ts-agent-bench/episode"

@@ -52,8 +52,14 @@ EVERY_SWITCH = tuple(variant for arm in GRID_ARMS for variant in (Variant(arm=ar
 _ANY_ARM = (Variant(arm=next(iter(ENGINES[reference_engine()].arms))),)
 """For the scripts that call no tool."""
 
+
+def _with_sql(variants: Sequence[Variant]) -> tuple[Variant, ...]:
+    """The reference solutions are written in SQL."""
+    return tuple(variant for variant in variants if "sql" not in variant.without)
+
+
 SCRIPTED = (
-    Design("standard-reference", "standard", "reference", GRID_AND_ABLATIONS),
+    Design("standard-reference", "standard", "reference", _with_sql(GRID_AND_ABLATIONS)),
     *(Design(f"standard-{agent}", "standard", agent, _ANY_ARM) for agent in ("naive", "refuse", "guess")),
-    Design("coverage-reference", "coverage", "reference", EVERY_SWITCH),
+    Design("coverage-reference", "coverage", "reference", _with_sql(EVERY_SWITCH)),
 )

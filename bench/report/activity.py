@@ -11,10 +11,11 @@ from bench.core.protocol import Feature
 from bench.core.transcript import ToolCall, ToolResult, Transcript
 from bench.runs.effort import tool_calls
 
-_METADATA = re.compile(r"(?<![a-z])(?:description|comment|help|[Uu]nits?|dictionary\.md)(?![a-z])")
+_METADATA = re.compile(r"(?<![a-z])(?:description|comment|help|[Uu]nits?|(?:dictionary|tables)\.md)(?![a-z])")
 """The names of the columns, notes and file that hold descriptions and units."""
 _ADVICE = re.compile(r"(?!Invalid arguments|Unknown tool|Stopped).*\. \w")
 """The time-series tools say what is wrong in one sentence, and advise in the next."""
+_NO_SUCH_TOOL = ("Unknown tool", "There is no tool")
 
 
 def _has_note(result: ToolResult, start: str) -> bool:
@@ -30,6 +31,10 @@ def _hinted(call: ToolCall, result: ToolResult) -> bool:
     return bool(advised) or _has_note(result, "Hint: ") or "Nearest words: " in result.text
 
 
+def _sent_sql(call: ToolCall, result: ToolResult) -> bool:
+    return call.name == "run_sql" and not (result.is_error and result.text.startswith(_NO_SUCH_TOOL))
+
+
 @dataclass(frozen=True)
 class Sign:
     meaning: str
@@ -41,6 +46,7 @@ SIGNS: dict[Feature, Sign] = {
     "downsampling": Sign("a reply was downsampled", lambda _, result: _has_note(result, "Downsampled: ")),
     "helpful-errors": Sign("a hint was given", _hinted),
     "result-caps": Sign("a reply was cut", lambda _, result: _has_note(result, "[cut")),
+    "sql": Sign("a statement was sent to run_sql", _sent_sql),
 }
 """Each must fit the replies of every release. A feature with no row is not counted, and never called not exercised."""
 

@@ -16,7 +16,7 @@ _FORMAT_1_SUBMIT_BYTES = {"standard": 1389, "failures": 1061, "query": 434}
 
 _LOOKING_TOOL = re.compile(r"(?<![a-z])(?:list|describe|find|show|schemas?)(?![a-z])", re.IGNORECASE)
 _SQL_COMMENT = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_LOOKING_PYTHON = re.compile(r"dictionary\.md|\b(?:listdir|scandir|iterdir|walk|r?glob)\(")
+_LOOKING_PYTHON = re.compile(r"(?:dictionary|tables)\.md|\b(?:listdir|scandir|iterdir|walk|r?glob)\(")
 _READING_PYTHON = re.compile(
     r"read_csv|open_csv|read_table|loadtxt|genfromtxt|[rR]eader\(|dataset\(|open\([^\n]{0,200}csv"
 )

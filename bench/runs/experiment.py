@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.agents.choice import describe_agent, open_agent
-from bench.agents.scripted import require_dialect, require_readable_replies
+from bench.agents.scripted import require_dialect, require_readable_replies, search_obstacle, sql_obstacle
 from bench.arms.definitions import MAIN_ARMS, resolve_arm, variant_of
 from bench.arms.launch import Unavailable, choose_runtime
 from bench.arms.lease import take_lease
@@ -52,7 +52,25 @@ def choose_entries(
                 raise InputError(f"Two different arms are named {arm.name}.")
     if not entries:
         raise BenchError("No arm can run here. `bench doctor` says what is missing.")
-    return list(entries.values())
+
+    def obstacle(entry: Entry) -> str | None:
+        if sql_only and "sql" in entry.variant.without:
+            return "this suite asks for SQL queries."
+        return sql_obstacle(settings.agent, entry.variant)
+
+    return _feasible(list(entries.values()), obstacle)
+
+
+def _feasible(entries: Sequence[Entry], obstacle: Callable[[Entry], str | None]) -> list[Entry]:
+    """What cannot be run is refused, unless it is one of the ablations beside a whole arm that can."""
+    reasons = [(entry, obstacle(entry)) for entry in entries]
+    whole = {entry.arm.name for entry, reason in reasons if not reason and not entry.variant.without}
+    for entry, reason in reasons:
+        if reason and entry.arm.name not in whole:
+            raise InputError(f"Cannot run {entry.variant.label}: {reason}")
+        if reason:
+            say(f"Left out {entry.variant.label}: {reason}")
+    return [entry for entry, reason in reasons if not reason]
 
 
 @dataclass(frozen=True)
@@ -82,6 +100,7 @@ class Experiment:
             raise InputError("--mode query needs a suite that asks for queries, such as --suite composed.")
         if agent.name == "naive" and not any(task.traps for task in tasks):
             raise InputError("The naive agent submits a task's first trap, and none of these tasks has one.")
+        entries = _feasible(entries, lambda each: search_obstacle(agent.name, each.arm, each.variant, suite, tasks))
         variants = [entry.variant for entry in entries]
         manifest = new_manifest(
             suite,

@@ -17,7 +17,7 @@ from bench.server.backend import StoreError
 from bench.server.database import open_database
 from bench.server.formatting import cut_text
 from bench.server.generic import driver_tools, generic_tools
-from bench.server.instructions import PYTHON_TOOLS, SQL_TOOLS
+from bench.server.instructions import PYTHON_TOOLS, SQL_TOOLS, WITHOUT_SQL
 from bench.server.python.tools import EPISODE, open_python
 from bench.server.spec import spec_of
 from bench.server.store import open_engine
@@ -45,10 +45,11 @@ async def open_app(
     async with open_database(engine, store, options.limits, scratch) as db:
         tools = generic_tools(db, options)
         if toolset == "timeseries":
-            from bench.server.timeseries import timeseries_tools  # Only its arms pay for importing it.
+            from bench.server.timeseries import indexed_tools  # Only its arms pay for importing it.
 
-            tools = timeseries_tools(db, options, tools)
-        yield make_app(f"{db.instructions}\n\n{SQL_TOOLS[toolset]}", tools, driver_tools(db, options), options)
+            tools = await indexed_tools(db, options, tools)
+        instructions = WITHOUT_SQL if "sql" in options.without else f"{db.instructions}\n\n{SQL_TOOLS[toolset]}"
+        yield make_app(instructions, tools, driver_tools(db, options), options)
 
 
 def make_app(instructions: str, listed: Sequence[Tool], hidden: Sequence[Tool], options: ToolOptions) -> Server[Any]:

@@ -15,16 +15,23 @@ def release(version: str, parts: int = 2) -> str:
     return ".".join(version.split(".")[:parts])
 
 
-PYTHON_TOOLS = "Tools: start with DATA_DIR/dictionary.md, which lists every table, with its files and columns."
+PYTHON_TOOLS = (
+    "Tools: start with DATA_DIR/dictionary.md, which gives each table's files and columns; tables.md only lists them."
+)
 _DISCOVERY = "Tools: start with list_tables, then describe_table, which takes several tables at once."
+_SERIES = f"""\
+{_DISCOVERY} Use find_series to find a series or column from a few words, or to read a table with no time column; \
+latest_values for each series' last row, overall or as of a time; and query_range for rows, aggregates or buckets \
+over a range, in any time zone."""
 SQL_TOOLS: dict[Toolset, str] = {
     "generic": f"{_DISCOVERY} Query with run_sql, and aggregate there rather than reading many rows.",
-    "timeseries": f"""\
-{_DISCOVERY} Use find_series to find a series or column from a few words; latest_values for each series' last row, \
-overall or as of a time; and query_range for each series' rows, aggregates or buckets over a range, in any time zone. \
-Use run_sql for the rest, such as joins and results across series, and aggregate there rather than reading many \
-rows.""",
+    "timeseries": f"{_SERIES} Use run_sql for the rest, such as joins, and aggregate rather than reading many rows.",
 }
+WITHOUT_SQL = f"""\
+Data: read-only tables, which only the tools reach. Times are in UTC unless a call names a time zone.
+
+{_SERIES} Aggregate rather than reading many rows."""
+"""All that an arm says when `sql` is off, since its engine's block is about writing SQL."""
 
 
 def engine_instructions(engine: str, versions: Mapping[str, str]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.arms.definitions import ARMS
 from bench.publishing.checks import Checker
 from bench.publishing.designs import GRID_AND_ABLATIONS, SCRIPTED, run_whole
 from bench.publishing.pages import DETAILS, README, pages
@@ -91,7 +92,9 @@ def test_a_consistent_forgery_fails_only_when_run_again(checkout, name, named):
 
 
 def test_the_designs_are_those_of_the_published_runs():
-    assert [len(variant.without) for variant in GRID_AND_ABLATIONS] == [0] * 7 + [1] * 4
+    assert [len(variant.without) for variant in GRID_AND_ABLATIONS] == [0] * 7 + [1] * len(
+        ARMS["timelake-mcp"].switches
+    )
     for design in SCRIPTED:
         assert design.variants == RunFolder(ROOT / "results" / design.name).manifest.variants
 

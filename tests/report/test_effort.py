@@ -104,7 +104,9 @@ def test_no_budget_is_shown_where_nothing_was_solved_or_spent(tmp_path, figures,
 def test_the_signs_of_a_feature(tool, argument, text, failed, acted):
     call = ToolCall(id="", name=tool, arguments={"text": argument})
     result = ToolResult(call_id="", text=text, is_error=failed)
-    assert [feature for feature, sign in SIGNS.items() if sign.seen(call, result)] == acted
+    assert [feature for feature, sign in SIGNS.items() if sign.seen(call, result)] == acted + ["sql"] * (
+        tool == "run_sql"
+    )
 
 
 def test_metadata_acts_through_the_schema_of_one_shot():

@@ -23,6 +23,7 @@ CHANGED = {
     "downsampling": {"long range": "Downsampled", "fine buckets": "Downsampled"},
     "helpful-errors": {"bad table": "Nearest", "bad series": "Nearest", "bad sql": "Hint"},
     "result-caps": {"many rows": "[cut"},
+    "sql": {"many rows": "[cut", "bad sql": "Hint"},
 }
 """For each switch, the probes that change, with what they then lack."""
 PROMISES = {
@@ -30,6 +31,7 @@ PROMISES = {
     "downsampling": ("downsampl", "peaks"),
     "helpful-errors": ("nearest",),
     "result-caps": ("A reply holds",),
+    "sql": ("run_sql", "SQL", "time_bucket"),
 }
 
 
@@ -64,8 +66,9 @@ def test_a_switch_changes_one_thing(duckdb, feature):
     for name, lost in CHANGED[feature].items():
         assert lost in full[name].text
         assert lost not in less[name].text
-        assert full[name].is_error == less[name].is_error
+        assert less[name].is_error == (feature == "sql" or full[name].is_error)
     for other, promises in PROMISES.items():
-        assert [promise in promised for promise in promises] == [other != feature] * len(promises)
+        gone = other == feature or (other, feature) == ("helpful-errors", "sql")  # Only run_sql speaks of its hints.
+        assert [promise in promised for promise in promises] == [not gone] * len(promises)
     if feature == "downsampling":
         assert "The whole result has 889 rows.\n[cut" in less["long range"].text

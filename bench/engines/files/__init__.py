@@ -7,6 +7,6 @@ SPEC = EngineSpec(
     title="CSV files",
     languages=("python",),
     arms={"files": "generic"},
-    words=("csvs?", "data_dir", "files?", r"dictionary\.md", "read_csv"),
+    words=("csvs?", "data_dir", "files?", r"(?:dictionary|tables)\.md", "read_csv"),
     system_versions={"python": 2},
 )

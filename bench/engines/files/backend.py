@@ -14,6 +14,8 @@ from bench.core.catalog import Catalog, Table, parquet_files
 from bench.server.backend import PythonEngine
 
 DICTIONARY = "dictionary.md"
+TABLES = "tables.md"
+"""What `list_tables` gives in the other arms, for a catalogue whose dictionary is too long to print."""
 
 
 class Files(PythonEngine):
@@ -23,6 +25,8 @@ class Files(PythonEngine):
             self._write(table, parquet_files(source, table.name))
         entries = (_entry(table, catalog.fingerprints[table.name].rows) for table in catalog.tables)
         (self.data / DICTIONARY).write_text("\n".join(("# Data dictionary\n", *entries)), encoding="utf-8")
+        lines = (_line(table, catalog.fingerprints[table.name].rows) for table in catalog.tables)
+        (self.data / TABLES).write_text("".join(lines), encoding="utf-8")
 
     def read_back(self, table: Table) -> Iterator[pa.RecordBatch]:
         parsing = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
@@ -78,6 +82,10 @@ def _append(file: Path, rows: pa.Table | pa.RecordBatch, time_units: dict[str, s
         if not sink.tell():
             sink.write(",".join(rows.schema.names).encode() + b"\n")
         csv.write_csv(rows, sink, csv.WriteOptions(include_header=False))
+
+
+def _line(table: Table, rows: int) -> str:
+    return " ".join([f"- {table.name} ({rows} rows)", *table.description.splitlines()]) + "\n"
 
 
 def _entry(table: Table, rows: int) -> str:

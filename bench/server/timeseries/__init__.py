@@ -21,6 +21,10 @@ from bench.server.toolkit import Database, Tool, ToolFailure, ToolOptions
 Run = Callable[[Any], Awaitable[str]]
 
 
+async def indexed_tools(db: Database, options: ToolOptions, generic: list[Tool]) -> list[Tool]:
+    return timeseries_tools(db, options, generic)
+
+
 def timeseries_tools(db: Database, options: ToolOptions, generic: list[Tool]) -> list[Tool]:
     """The generic tools, two of them improved, and three more."""
     source, words = Source(db, options), descriptions.Descriptions(options)
@@ -52,6 +56,8 @@ def timeseries_tools(db: Database, options: ToolOptions, generic: list[Tool]) ->
         ),
         replace(sql, description=words.run_sql(sql.description), run=lambda call: run_sql(source, call.sql)),
     ]
+    if "sql" in options.without:
+        tools = [tool for tool in tools if tool.name != sql.name]
     if "helpful-errors" in options.without:
         return tools
     return [replace(tool, run=partial(_advising, tool.run)) for tool in tools]

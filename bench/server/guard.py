@@ -32,7 +32,7 @@ class Comments:
     """How an engine reads comments. The guard must read them alike, or a write could hide in one. Blocks nest."""
 
     line: str = r"--[^\r\n]*"
-    """The pattern of a comment that runs to the end of its line."""
+    """The pattern of a comment that does not nest, such as one that runs to the end of its line."""
     code: tuple[str, ...] = ()
     """What looks like the start of a block comment, but begins code."""
 
@@ -44,13 +44,13 @@ def read_opening(sql: str, *, comments: Comments = STANDARD_COMMENTS, also: Coll
     """Raises `QueryFailure` unless the statement begins as a read. `also` holds an engine's own opening words."""
     if "\0" in sql:
         raise QueryFailure("The statement holds a NUL character.")
-    tokens = _tokens(sql, comments)
-    _, word = _first(tokens, but=";")
+    rest = tokens(sql, comments)
+    _, word = _first(rest, but=";")
     explained = None
     if word == "explain":
-        explained, word = _after_options(tokens)
+        explained, word = _after_options(rest)
     if word == "(":
-        _, word = _first(tokens, but="(")
+        _, word = _first(rest, but="(")
     if word not in {*_QUERY_WORDS, *_LOOKUP_WORDS, *also}:
         named = f"{word.upper()[:30]} is not accepted here. " if word.isidentifier() else ""
         raise QueryFailure(named + READ_ONLY)
@@ -87,7 +87,7 @@ def _after_options(tokens: Iterator[tuple[int, str]]) -> tuple[int, str]:
     return _first(tokens) if word == ")" else (start, "")
 
 
-def _tokens(sql: str, comments: Comments) -> Iterator[tuple[int, str]]:
+def tokens(sql: str, comments: Comments = STANDARD_COMMENTS) -> Iterator[tuple[int, str]]:
     """Places and lower-case texts."""
     line_comment = re.compile(comments.line)
     place = 0

@@ -23,3 +23,13 @@ def test_a_read_only_cluster_runs_from_a_copy_and_does_not_change(place, engine)
     for _ in range(2):
         place.server("check", "--engine", engine, "--store", store.path, "--scratch", "/tmp/scratch")
     assert place.run("find", store.path, "-cnewer", "/tmp/loaded-at").stdout == ""
+
+
+def test_copy_to_stdout_gives_its_lines_and_stops_at_the_cap(served):
+    assert (
+        served.sql("COPY plant_tags (tag) TO STDOUT").split()[1:]
+        == served.sql("SELECT tag FROM plant_tags").split()[1:]
+    )
+    endless = served.sql("COPY (SELECT generate_series(1, 1e12)) TO STDOUT").splitlines()
+    assert (endless[:3], endless[-1][:4]) == (["copy", "1", "2"], "[cut")
+    assert served.sql("SELECT 3 AS n") == "n\n3"

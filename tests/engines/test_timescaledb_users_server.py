@@ -62,6 +62,9 @@ def test_the_agent_reads_its_own_schema_only_and_unloading_leaves_no_trace(conta
     with store.serve(env=env) as served:
         assert served.sql("SELECT count(*) AS n FROM plant_tags") == "n\n3"
         assert served.sql("WITH pg_stats AS (SELECT 1 AS n) TABLE pg_stats -- set_config()") == "n\n1"
+        own = psql("SELECT rolname FROM pg_roles WHERE rolname LIKE 'ts_agent_bench%'").strip()
+        psql(f"CREATE TABLE {own}.crosstab AS SELECT 3 AS setseed; GRANT SELECT ON {own}.crosstab TO {own}")
+        assert served.sql("SELECT crosstab.setseed AS n FROM crosstab") == "n\n3"
         day = "SELECT min(date_trunc('day', time)) AS a, min(time_bucket('1 day', time)) AS b FROM plant_readings"
         assert served.sql(day) == "a,b\n2026-01-01T00:00:00Z,2026-01-01T00:00:00Z"
         assert served.sql_error("SELECT nope").startswith('column "nope" does not exist')
@@ -70,6 +73,8 @@ def test_the_agent_reads_its_own_schema_only_and_unloading_leaves_no_trace(conta
             "SELECT * FROM hr.salaries",
             "SELECT * FROM open_to_all",
             "SELECT note::int FROM open_to_all",
+            "COPY open_to_all (note) TO STDOUT",
+            "COPY (TABLE open_to_all) TO STDOUT",
             "EXPLAIN SELECT * FROM open_to_all",
             "EXPLAIN (ANALYZE) SELECT note AS pg_stats FROM open_to_all",
             "EXPLAIN ANALYZE SELECT 1 INTO TEMP kept",

@@ -52,14 +52,15 @@ def _check_words(session: duckdb.DuckDBPyConnection, sql: str, is_pragma: bool) 
     """A word is only a name if the statement still parses with another there, one that can be nothing but a name."""
     text = sql.encode()
     tokens = [
-        (start, text[start:end].strip().lower())
+        (start, text[start:end].strip(), kind)
         for (start, kind), (end, _) in pairwise([*duckdb.tokenize(sql), (len(text), None)])
         if kind != duckdb.token_type.comment
     ]
-    words = [word for _, word in tokens]
+    words = [word.lower() for _, word, _ in tokens]
     if is_pragma and not _PRAGMAS.fullmatch(words[words.index(b"pragma") + 1]):
         raise QueryFailure(guard.READ_ONLY)
-    for (start, word), before, after in zip(tokens, [b"", *words], [*words[1:], b""], strict=False):
+    for place, (word, before, after) in enumerate(zip(words, [b"", *words], [*words[1:], b""], strict=False)):
+        start = tokens[place][0]
         head, tail, name = text[:start], text[start + len(word) :], word.strip(b"\"'")
         # DuckDB calls `WITH a AS (COPY ... TO ...) SELECT` a SELECT.
         if word == b"copy" and not _parses(session, head + b"copy_" + tail):
@@ -67,7 +68,19 @@ def _check_words(session: duckdb.DuckDBPyConnection, sql: str, is_pragma: bool) 
         # BIGINT can name a table or an alias before its columns, but no function, except after a dot.
         suspect = after.startswith(b"(") and _FORBIDDEN.fullmatch(name)
         if suspect and (before.endswith(b".") or not _parses(session, head + b" bigint " + tail)):
-            raise guard.unavailable(name.decode())
+            if name != b"query":
+                raise guard.unavailable(name.decode())
+            _check_inner_query(session, tokens[place + 2 : place + 4])
+
+
+def _check_inner_query(session: duckdb.DuckDBPyConnection, rest: list[tuple[int, bytes, duckdb.token_type]]) -> None:
+    """`rest` follows `query(`. A computed text could be another one by the time that it runs."""
+    match rest:
+        case [(_, literal, duckdb.token_type.string_const), (_, b")", _)]:
+            [(inner,)] = session.execute(f"SELECT {literal.decode()}").fetchall()
+            reading_statement(session, inner)
+        case _:
+            raise QueryFailure("query() takes one plain string here, which must be a statement that only reads.")
 
 
 def _parses(session: duckdb.DuckDBPyConnection, text: bytes) -> bool:

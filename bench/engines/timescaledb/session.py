@@ -3,11 +3,10 @@
 It logs in as that role. A privileged session that only switched to it could switch back.
 """
 
-import secrets
 import time
+from collections import deque
 from contextlib import closing, suppress
 from itertools import islice
-from typing import Any
 
 import psycopg
 from psycopg import sql as composed
@@ -16,21 +15,10 @@ from psycopg.adapt import Loader
 from psycopg.types.string import TextLoader
 
 from bench.core.protocol import Limits
-from bench.server import guard, times
+from bench.server import times
 from bench.server.backend import Result, StoreError
-from bench.server.toolkit import QueryFailure
 
-# What any role may call, even in a read-only transaction.
-_FORBIDDEN = guard.names(
-    # These change the session or the server.
-    r"set_config|setseed|pg_notify|pg_logical_emit_message|pg_(?:try_)?advisory_[a-z_]+",
-    r"lo_(?:create?|import|export|unlink|from_bytea|put|open|get)",
-    # These see or stop other sessions.
-    r"pg_(?:cancel|terminate)_backend|pg_stat_activity|pg_stat_get_[a-z_]+|pg_stat_statements",
-    # These run SQL that the guard has not seen, or read a table that the plan does not name.
-    r"(?:query|cursor|table|schema|database)_to_xml[a-z_]*|ts_stat|ts_rewrite|dblink[a-z_]*|pg_stats",
-    r"crosstab[2-4]?|connectby|xpath_table",
-)
+from .guard import Guard
 
 _NATIVE = {"bool", "bytea", "float4", "float8", "int2", "int4", "int8", "numeric", "oid"}
 """Python holds every value of these types. Apart from times, the others are shown as PostgreSQL writes them."""
@@ -46,13 +34,6 @@ _TIMES = {
     }.items()
 }
 
-_OTHERS_TABLES = """
-    SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND has_any_column_privilege(c.oid, 'SELECT')
-      AND n.nspname NOT IN (%s, 'pg_catalog', 'information_schema')
-      AND NOT EXISTS (SELECT FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
-                      WHERE d.objid = c.oid AND d.deptype = 'e' AND e.extname = 'timescaledb')"""
-_TOUCHED = "SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND relation = ANY(%s::oid[])"
 _RECONNECT_TRIES = 20
 
 
@@ -64,20 +45,13 @@ class _TimeLoader(Loader):
 class Session:
     def __init__(self, conninfo: str, schema: str, limits: Limits, *, shared_server: bool) -> None:
         self._conninfo, self._schema, self._limits, self._shared_server = conninfo, schema, limits, shared_server
-        self._others_tables: list[int] = []
-        self._connection = self._connect()
+        self._connect()
 
     def execute(self, sql: str, max_rows: int) -> Result:
-        explained = guard.read_opening(sql).explained
         self._begin()
         try:
-            if explained is not None:
-                # Even a read-only transaction runs EXPLAIN ANALYZE SELECT INTO. A cursor takes only a pure read.
-                self._require_valid(f"DECLARE c CURSOR FOR {sql[explained:]}", sql, QueryFailure(guard.READ_ONLY))
-            self._refuse_forbidden_names(sql)
-            if self._others_tables:
-                self._refuse_others_tables(sql)
-            yield from self._stream(sql, max_rows)
+            run = self._copy if self._guard.check(sql).word == "copy" else self._stream
+            yield from run(sql, max_rows)
         except psycopg.errors.OutOfMemory:
             raise MemoryError from None
         finally:
@@ -105,36 +79,16 @@ class Session:
         described = wire.describe_prepared(b"")
         return tuple((described.fname(index) or b"").decode() for index in range(described.nfields))
 
-    def _refuse_forbidden_names(self, sql: str) -> None:
-        """The server tells a use from a mention: a comment, a string or a name of the query's own can be respelled.
-
-        The new spellings are random, so that a query cannot define them.
-        """
-        if suspects := dict.fromkeys(_FORBIDDEN.findall(sql)):
-            mark = secrets.token_hex(6)
-            respelled = _FORBIDDEN.sub(lambda name: name[0][:3] + mark + name[0][3:], sql)
-            self._require_valid(respelled, sql, guard.unavailable(" or ".join(suspects)))
-
-    def _require_valid(self, stand_in: str, sql: str, refusal: QueryFailure) -> None:
-        """Where the agent's own statement is at fault, it gets the server's error for that."""
-        if self._parse_error(stand_in):
-            raise self._parse_error(sql) or refusal
-
-    def _parse_error(self, sql: str) -> psycopg.Error | None:
-        """Has the server look up every name in a statement, and run nothing."""
-        self._connection.execute("SAVEPOINT parsing")
-        result = self._connection.pgconn.prepare(b"", sql.encode())
-        if result.status == psycopg.pq.ExecStatus.COMMAND_OK:
-            return None
-        self._connection.execute("ROLLBACK TO parsing")
-        return psycopg.errors.error_from_result(result)
-
-    def _refuse_others_tables(self, sql: str) -> None:
-        """A user's server may have tables that are granted to everyone. Parsing a query locks each that it names."""
-        if error := self._parse_error(sql):
-            raise error
-        if self._connection.execute(_TOUCHED, [self._others_tables]).fetchone():
-            raise QueryFailure("A query may only read the benchmark's tables.")
+    def _copy(self, sql: str, max_rows: int) -> Result:
+        """A line of COPY's text in each row."""
+        with self._connection.cursor() as cursor, cursor.copy(sql.encode()) as copy:
+            lines = [(str(line, errors="backslashreplace").removesuffix("\n"),) for line in islice(copy, max_rows)]
+            if len(lines) == max_rows:
+                self._connection.cancel_safe()
+                with suppress(psycopg.errors.QueryCanceled):
+                    deque(copy, maxlen=0)
+        yield ("copy",)
+        yield from lines
 
     def _begin(self) -> None:
         try:
@@ -148,12 +102,12 @@ class Session:
         self._connection.close()
         for _ in range(_RECONNECT_TRIES):
             with suppress(psycopg.OperationalError):
-                self._connection = self._connect()
+                self._connect()
                 return
             time.sleep(0.1)
         raise StoreError("The PostgreSQL server no longer answers.")
 
-    def _connect(self) -> psycopg.Connection[Any]:
+    def _connect(self) -> None:
         connection = psycopg.connect(
             self._conninfo, autocommit=True, prepare_threshold=None, connect_timeout=10, client_encoding="UTF8"
         )
@@ -171,6 +125,4 @@ class Session:
         }
         for name, value in settings.items():
             connection.execute(composed.SQL("SET {} = {}").format(composed.Identifier(name), value))
-        if self._shared_server:
-            self._others_tables = [oid for (oid,) in connection.execute(_OTHERS_TABLES, [self._schema])]
-        return connection
+        self._connection, self._guard = connection, Guard(connection, self._schema, shared_server=self._shared_server)

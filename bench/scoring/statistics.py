@@ -123,7 +123,14 @@ def curve_gap(a: Curve, b: Curve, clusters: Sequence[str], tests: int = 1) -> Co
     return _difference(a.within(budgets), b.within(budgets), clusters, tests, worth)
 
 
-def _difference(a: Sequence[float], b: Sequence[float], clusters: Sequence[str], tests: int, worth: float) -> Contrast:
+def count_difference(a: Sequence[float], b: Sequence[float], clusters: Sequence[str]) -> Contrast:
+    """The mean of `a - b` for paired counts. Unlike a ratio, it can be tested where one side has none."""
+    return _difference(a, b, clusters, 1, 1.0, bound=math.inf)
+
+
+def _difference(
+    a: Sequence[float], b: Sequence[float], clusters: Sequence[str], tests: int, worth: float, bound: float = 1
+) -> Contrast:
     """`worth` is the mean figure of a correct answer. The error is at least as if one cluster disagreed by that."""
     gaps = [first - second for first, second in zip(a, b, strict=True)]
     groups, value = _Clusters(clusters), float(np.mean(gaps))
@@ -134,22 +141,30 @@ def _difference(a: Sequence[float], b: Sequence[float], clusters: Sequence[str],
     detectable = detectable_effect(error, groups.freedom, groups.count, tests)
     return Contrast(
         value=_tidy(value),
-        low=_tidy(max(value - margin, -1)),
-        high=_tidy(min(value + margin, 1)),
+        low=_tidy(max(value - margin, -bound)),
+        high=_tidy(min(value + margin, bound)),
         p=_tidy_p(groups.p_value(value, error, groups.freedom)),
-        detectable=_tidy(detectable) if detectable is not None and detectable <= 1 else None,
+        detectable=_tidy(detectable) if detectable is not None and detectable <= bound else None,
     )
+
+
+def fewest_clusters(tests: int) -> int:
+    """With fewer, even all pointing one way is not significant among so many tests."""
+    return math.floor(math.log2(tests / ALPHA)) + 2
 
 
 def detectable_effect(error: float, freedom: float, clusters: int, tests: int) -> float | None:
     """The smallest true effect that is found 80% of the time. None if so few clusters can show nothing."""
-    if 2.0 ** (1 - clusters) * tests >= ALPHA:
+    if clusters < fewest_clusters(tests):
         return None
     return (_quantile(freedom, 1 - ALPHA / 2 / tests) + _quantile(freedom, POWER)) * error
 
 
-def ratio(a: Sequence[float], b: Sequence[float], clusters: Sequence[str]) -> Contrast | None:
-    """The total of `a` over the total of `b`, for paired amounts that are never negative. None if `b` is all zero."""
+def ratio(a: Sequence[float], b: Sequence[float], clusters: Sequence[str], drift: float = 0) -> Contrast | None:
+    """The total of `a` over the total of `b`, for paired amounts that are never negative. None if `b` is all zero.
+
+    `drift` is the standard deviation of the ratio's logarithm that all clusters share, and so cannot reveal.
+    """
     groups = _Clusters(clusters)
     above, below = groups.totals(a), groups.totals(b)
     if not below.any():
@@ -158,10 +173,11 @@ def ratio(a: Sequence[float], b: Sequence[float], clusters: Sequence[str]) -> Co
     if min(np.count_nonzero(above), np.count_nonzero(below)) < 2:
         return Contrast(value=_tidy(value))
     shifts = np.log(_others(above) / _others(below) / value)
-    error = float(np.linalg.norm(shifts))
+    spread = float(np.linalg.norm(shifts))
+    error = math.hypot(spread, drift)
     # Costs are skewed. Where a few clusters make up most of the error, it is known no better than from those few.
     freedom = (
-        max(min(groups.freedom, 2 * error**4 / float((shifts**4).sum())), 1.0) if error > 1e-12 else groups.freedom
+        max(min(groups.freedom, 2 * error**4 / float((shifts**4).sum())), 1.0) if spread > 1e-12 else groups.freedom
     )
     factor = math.exp(_quantile(freedom, 1 - ALPHA / 2) * error)
     return Contrast(

@@ -1,0 +1,1 @@
+"""`bench compare`: one run against another, or against a replay of itself."""

@@ -22,8 +22,10 @@ _ENDINGS: dict[str, tuple[Outcome, str]] = {
 }
 
 
-async def brief(task: Task, arm: ArmInfo, session: ToolSession, mode: Mode, max_turns: int) -> Briefing:
-    system, submit = prompts.system_prompt(mode, max_turns, arm.instructions), SUBMIT_TOOLS[task.form]
+async def brief(
+    task: Task, arm: ArmInfo, session: ToolSession, mode: Mode, max_turns: int, own_prompt: str | None = None
+) -> Briefing:
+    system, submit = prompts.system_prompt(mode, max_turns, arm.instructions, own_prompt), SUBMIT_TOOLS[task.form]
     if mode == "query":
         return Briefing(
             system, (submit,), prompts.WITH_SCHEMA.format(question=task.question, schema=await session.schema())

@@ -1,5 +1,7 @@
 """Every word that the loop says to a model. These are experimental variables, hashed into the manifest."""
 
+import re
+
 from bench.agents.submission import SUBMIT_TOOLS
 from bench.core.frozen import digest
 from bench.core.transcript import Mode
@@ -45,10 +47,18 @@ OUT_OF_TIME = "Not run: this task's calls have used its {seconds:g} s, and it ha
 BLOCK_LEFT_OUT = "[Left out: nested too deep, or holding too long an integer.]"
 
 
-def system_prompt(mode: Mode, max_turns: int, instructions: str) -> str:
-    """The same in every arm, but for the arm's own instructions at the end."""
-    return SYSTEM[mode].format(max_turns=max_turns, instructions=instructions).strip()
+def system_prompt(mode: Mode, max_turns: int, instructions: str, own: str | None = None) -> str:
+    """The same in every arm, but for the arm's instructions. `own` is the user's text, in place of the kit's.
+
+    The instructions come at its end unless it places them. Braces other than the two placeholders stay.
+    """
+    text = own or SYSTEM[mode]
+    if "{instructions}" not in text:
+        text += "\n\n{instructions}"
+    values = {"{max_turns}": str(max_turns), "{instructions}": instructions}
+    return re.sub("|".join(map(re.escape, values)), lambda found: values[found[0]], text).strip()
 
 
-def prompt_hash(mode: Mode) -> str:
-    return digest(SYSTEM[mode], WITH_SCHEMA, REMINDER, ACCEPTED, UNKNOWN_TOOL, NOT_AN_OBJECT, [*SUBMIT_TOOLS.values()])
+def prompt_hash(mode: Mode, own: str | None = None) -> str:
+    system = own or SYSTEM[mode]
+    return digest(system, WITH_SCHEMA, REMINDER, ACCEPTED, UNKNOWN_TOOL, NOT_AN_OBJECT, [*SUBMIT_TOOLS.values()])

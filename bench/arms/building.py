@@ -27,8 +27,8 @@ PINNED_BASE = "debian:trixie-20261005-slim@sha256:a29215f6a35e51e22adffa17f89e9d
 BOOTSTRAPPED_BASE = f"{REPOSITORY}/base:bootstrap-trixie"
 BASE_LABEL = "ts-agent-bench.base"
 USER_ID = 10001
+PYTHON = "3.13"
 
-_PYTHON = "3.13"
 _GLIBC_MINORS = range(17, 42)
 _BOOTSTRAP = ("mmdebstrap", "--quiet", "--variant=minbase", "trixie")
 
@@ -147,13 +147,11 @@ class Builder(Images):
 
     def _download(self, requirements: Path, folder: Path) -> Path:
         """Wheels are fetched here, where pip knows the user's index, proxy and certificates. A build does not."""
-        machine = self.client.info()["Architecture"]
-        platforms = [f"manylinux2014_{machine}", *(f"manylinux_2_{minor}_{machine}" for minor in _GLIBC_MINORS)]
         self.lease.run_tool(
             "Downloading wheels",
             [
                 *(sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check", "--no-deps"),
-                *("--only-binary=:all:", f"--python-version={_PYTHON}", *(f"--platform={p}" for p in platforms)),
+                *("--only-binary=:all:", *pip_target(self.client.info()["Architecture"])),
                 *("--require-hashes", f"--requirement={requirements}", f"--dest={folder}"),
             ],
         )
@@ -163,6 +161,15 @@ class Builder(Images):
     def _workspace(self) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=self.lease.folder, ignore_cleanup_errors=True) as folder:
             yield Path(folder)
+
+
+def platforms_of(machine: str) -> list[str]:
+    return [f"manylinux2014_{machine}", *(f"manylinux_2_{minor}_{machine}" for minor in _GLIBC_MINORS)]
+
+
+def pip_target(machine: str) -> list[str]:
+    """The options that have pip choose wheels for the images, and not for this machine."""
+    return [f"--python-version={PYTHON}", *(f"--platform={platform}" for platform in platforms_of(machine))]
 
 
 def _pack(context: Mapping[str, Path | str], archive: Path) -> None:

@@ -1,9 +1,10 @@
 """Deploying one of the kit's own arms: in a container, as a child process, or against the user's server."""
 
+import json
 import shutil
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from bench.arms.deployment import Deployment, Image, Place
 from bench.arms.lease import Lease, dsn_environment, kit_environment, remote_store, server_environment
 from bench.arms.processes import Launcher
 from bench.arms.stores import built_in_place, stores_folder
+from bench.arms.wheels import Wheel, python_with
 from bench.core.dataset import Dataset
 from bench.core.errors import BenchError
 from bench.core.frozen import digest
@@ -32,7 +34,7 @@ class Findings:
     packages: tuple[str, ...] = ()
 
 
-_inspected_images: dict[tuple[str, str], Findings] = {}
+_inspected_images: dict[tuple[str, ...], Findings] = {}
 """An image cannot change, so one that is opened again, for another toolset or turn, is not read again."""
 
 
@@ -43,6 +45,8 @@ class KitArm:
     without: tuple[Feature, ...]
     limits: Limits
     dataset: Dataset
+    engine_settings: Mapping[str, str] = field(default_factory=dict)
+    wheel: Wheel | None = None
 
     def in_docker(self, lease: Lease, settings: Settings) -> Deployment:
         # Imported here, so that the local runtime does not pay for Docker's libraries.
@@ -53,7 +57,7 @@ class KitArm:
 
         with connect() as client:
             builder = Builder(client, lease)
-            image = arm_image(builder, self.engine, self.dataset, settings.base_image)
+            image = arm_image(builder, self.engine, self.dataset, settings.base_image, self.wheel)
         volume = STORE if ENGINES[self.engine].writable_store else None
         place = partial(container, lease, image.id, self.limits, volume=volume)
         return self._deployment(place, "python3", STORE, "/tmp/scratch", image)
@@ -61,16 +65,20 @@ class KitArm:
     def locally(self, lease: Lease, settings: Settings) -> Deployment:
         users_server = server_environment(self.engine, dsn_environment(settings))
         env = kit_environment() | users_server
+        python = python_with(self.wheel, lease, settings.cache_dir) if self.wheel else sys.executable
         if users_server:
             store = remote_store(lease)
             store.mkdir()
             with progress(f"Loading the data into a new schema on your {ENGINES[self.engine].title} server"):
-                self._load(lease, env, store)
+                self._load(lease, env, python, store)
         else:
-            key = digest(self.dataset.fingerprint, source_digest(*(PACKAGE / part for part in image_code(self.engine))))
+            code = source_digest(*(PACKAGE / part for part in image_code(self.engine)))
+            key = digest(self.dataset.fingerprint, code, self.wheel and self.wheel.pin.sha256)
             home = stores_folder(settings.cache_dir) / f"{self.engine}-{key[:16]}"
-            store = built_in_place(home, f"Loading the data into {self.engine}", partial(self._load, lease, env))
-        return self._deployment(partial(lease.launcher, env), sys.executable, store, "scratch")
+            store = built_in_place(
+                home, f"Loading the data into {self.engine}", partial(self._load, lease, env, python)
+            )
+        return self._deployment(partial(lease.launcher, env), python, store, "scratch")
 
     def _deployment(
         self, place: Place, python: str, store: Path | str, scratch: str, image: Image | None = None
@@ -80,17 +88,18 @@ class KitArm:
         options += [f"--without={feature}" for feature in self.without]
         if image and runs_python:
             options += [f"--sweep={folder}" for folder in _WRITABLE_IN_CONTAINER]
+        reading = ["--scratch", scratch, f"--settings={json.dumps(dict(self.engine_settings))}"]
         return Deployment(
             place=place,
-            serve=_server(python, "serve", self.engine, store, "--scratch", scratch, *options),
-            check=_server(python, "check", self.engine, store, "--scratch", scratch),
+            serve=_server(python, "serve", self.engine, store, *reading, *options),
+            check=_server(python, "check", self.engine, store, *reading),
             sharing="reset" if runs_python else "shared",
             image=image,
         )
 
-    def _load(self, lease: Lease, env: Mapping[str, str], store: Path) -> None:
+    def _load(self, lease: Lease, env: Mapping[str, str], python: str, store: Path) -> None:
         with lease.launcher(env) as launcher:
-            words = _server(sys.executable, "load", self.engine, store, "--source", str(self.dataset.public))
+            words = _server(python, "load", self.engine, store, "--source", str(self.dataset.public))
             launcher.run(f"Loading the data into {self.engine}", words)
 
 
@@ -114,7 +123,7 @@ def inspect(name: str, launcher: Launcher, deployment: Deployment, dataset: Data
     """Check the arm's rows, as its own engine reads them, against the dataset, and see what software it has."""
     if not deployment.image:
         return Findings(_read_back(name, launcher, deployment, dataset))
-    key = (deployment.image.id, dataset.fingerprint)
+    key = (deployment.image.id, dataset.fingerprint, *deployment.check)
     if key not in _inspected_images:
         versions = _read_back(name, launcher, deployment, dataset)
         packages = launcher.run("Listing the image's packages", _LIST_PACKAGES).split()

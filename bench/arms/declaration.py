@@ -30,9 +30,19 @@ class SqlTool(Frozen):
         return value
 
 
-class Declaration(Frozen):
+class ArmFile(Frozen):
     format: int
     name: Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,39}$")]
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, value: int) -> int:
+        if value != ARM_FORMAT:
+            raise ValueError(f"this version of the kit reads format {ARM_FORMAT}")
+        return value
+
+
+class Declaration(ArmFile):
     image: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._/:@-]*$")] | None = None
     requirements: Word | None = None
     load: tuple[Word, ...] = ()
@@ -46,13 +56,6 @@ class Declaration(Frozen):
     stateless: bool = False
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
-
-    @field_validator("format")
-    @classmethod
-    def _known_format(cls, value: int) -> int:
-        if value != ARM_FORMAT:
-            raise ValueError(f"this version of the kit reads format {ARM_FORMAT}")
-        return value
 
     @model_validator(mode="after")
     def _one_home(self) -> Self:

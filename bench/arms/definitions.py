@@ -1,13 +1,16 @@
-"""The arms: those of the kit's engines, and those that users declare in a file."""
+"""The arms: those of the kit's engines, their variants, and those that users declare in a file."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import JsonValue
 
-from bench.arms.declaration import Declaration
-from bench.core.arm import Variant
+from bench.arms.declaration import ArmFile, Declaration
+from bench.arms.variants import Recipe, VariantFile, check_settings
+from bench.arms.wheels import wanted_wheel
+from bench.core.arm import ArmInfo, Variant
+from bench.core.changes import Changes
 from bench.core.errors import InputError
 from bench.core.protocol import EngineName, Feature, Toolset
 from bench.core.userfiles import read_toml, validate
@@ -28,6 +31,8 @@ class Arm:
     toolset: Toolset | None
     """None for a user's own arm."""
     declaration: Declaration | None = None
+    recipe: Recipe | None = None
+    """For a variant, which has its base's engine and toolset."""
 
     @property
     def switches(self) -> tuple[Feature, ...]:
@@ -50,7 +55,10 @@ def resolve_arm(name_or_file: str) -> Arm:
     path = Path(name_or_file)
     if path.suffix.lower() != ".toml" and not path.exists():
         raise InputError(f"There is no arm {name_or_file!r}. Choose from {', '.join(ARMS)}, or give a .toml file.")
-    arm = _arm_of(read_toml(path), path)
+    content = read_toml(path)
+    if "base" in content:
+        return _variant_in(validate(VariantFile, content, path), path)
+    arm = _arm_of(content, path)
     assert arm.declaration
     return Arm(arm.name, arm.engine, None, arm.declaration.located_in(path.resolve().parent))
 
@@ -58,6 +66,22 @@ def resolve_arm(name_or_file: str) -> Arm:
 def declared_arm(declaration: Mapping[str, JsonValue]) -> Arm:
     """The arm that a manifest recorded. Its `{here}` is the working folder, since a manifest holds no paths."""
     return _arm_of(declaration, "The recorded arm")
+
+
+def recorded_arm(name: str, info: ArmInfo, files: Iterable[str]) -> Arm:
+    """The arm that a run started. No command, wheel or setting is taken from a run folder: the user names its file."""
+    changes = info.changes
+    if info.declaration is None and changes is None:
+        if name not in ARMS:
+            raise InputError(f"The run names an arm {name!r}, which this version of the kit does not have.")
+        return ARMS[name]
+    for arm in map(resolve_arm, files):
+        if arm.name == name and info.declaration == (arm.declaration and arm.declaration.recorded()):
+            return arm
+    if changes and changes.base in ARMS and not (changes.wheel or changes.settings):
+        return replace(ARMS[changes.base], name=name, recipe=Recipe(changes))
+    kind = changes.summary if changes else "someone's own arm"
+    raise InputError(f"{name} is {kind}. To replay it, pass the same arm file as --arm FILE.")
 
 
 def variant_of(arm: Arm, without: Iterable[Feature]) -> Variant:
@@ -71,8 +95,24 @@ def variant_of(arm: Arm, without: Iterable[Feature]) -> Variant:
     return Variant(arm=arm.name, without=features)
 
 
+def _variant_in(file: VariantFile, path: Path) -> Arm:
+    _require_own_name(file, path)
+    if file.base not in ARMS:
+        raise InputError(f"{path}: base: there is no arm {file.base!r}. Choose from {', '.join(ARMS)}.")
+    base = ARMS[file.base]
+    spec = ENGINES[str(base.engine)]
+    check_settings(file.settings, spec, path)
+    wheel = wanted_wheel(file.wheel, path.resolve().parent, spec, path) if file.wheel else None
+    changes = Changes(**file.model_dump(exclude={"format", "name", "wheel"}))
+    return replace(base, name=file.name, recipe=Recipe(changes, wheel))
+
+
+def _require_own_name(file: ArmFile, source: object) -> None:
+    if file.name in ARMS:
+        raise InputError(f"{source}: name: {file.name} is one of the kit's own arms. Choose another name.")
+
+
 def _arm_of(content: object, source: object) -> Arm:
     declaration = validate(Declaration, content, source)
-    if declaration.name in ARMS:
-        raise InputError(f"{source}: name: {declaration.name} is one of the kit's own arms. Choose another name.")
+    _require_own_name(declaration, source)
     return Arm(declaration.name, declaration.sql.dialect if declaration.sql else None, None, declaration)

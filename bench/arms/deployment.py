@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bench.arms.processes import Launcher
+from bench.core.changes import Changes
 
 Place = Callable[[], AbstractContextManager[Launcher]]
 """Makes, and afterwards removes, a home for one server: a container or a scratch folder. It blocks."""
@@ -29,3 +30,5 @@ class Deployment:
     check: tuple[str, ...] = ()
     """The command that reads the rows back, which only the kit's servers have."""
     image: Image | None = None
+    changes: Changes | None = None
+    """For a variant, with the wheel that was installed."""

@@ -1,12 +1,14 @@
 """Which images the kit's arms need. Each engine has three layers: Python, the engine, and the server with its data."""
 
 import functools
+import json
 import shutil
 from pathlib import Path
 
 from bench.arms.building import BASE_LABEL, BOOTSTRAPPED_BASE, PINNED_BASE, REPOSITORY, Builder, Images, Layer
 from bench.arms.daemon import connect
 from bench.arms.deployment import Image
+from bench.arms.wheels import Wheel
 from bench.core.dataset import Dataset
 from bench.core.frozen import digest
 from bench.core.progress import say
@@ -22,10 +24,25 @@ def engine_layer(engine: EngineName, base: str) -> Layer:
     return _installing(engine, f"the {engine} engine's image", python, {})
 
 
-def arm_layer(engine: EngineName, dataset: Dataset, base: str) -> Layer:
-    parent = engine_layer(engine, base)
+def wheel_layer(wheel: Wheel, parent: Layer) -> Layer:
+    """An engine's image with another build of the engine in place of the kit's."""
+    file = Path("/build", wheel.pin.file)
+    install = ["python3", "-m", "pip", *wheel.install_arguments(file), "--force-reinstall", "--break-system-packages"]
+    commands = ([*install, "--no-cache-dir", "--root-user-action=ignore"], ["python3", *wheel.import_arguments])
+    steps = ["ARG BASE", "FROM ${BASE}", "COPY build /build", *(f"RUN {json.dumps(words)}" for words in commands)]
     return Layer(
-        tag=data_tag(engine, dataset, *_recipe(engine, parent)),
+        tag=f"{REPOSITORY}/wheel:{digest(parent.tag, steps)[:12]}",
+        title=f"the image with the wheel {wheel.pin.file}",
+        parent=parent,
+        context={"Dockerfile": "\n".join([*steps, "RUN rm -r /build"]), f"build/{file.name}": wheel.path},
+    )
+
+
+def arm_layer(engine: EngineName, dataset: Dataset, base: str, wheel: Wheel | None = None) -> Layer:
+    parent = wheel_layer(wheel, engine_layer(engine, base)) if wheel else engine_layer(engine, base)
+    return Layer(
+        # Under a name of its own, so that a variant never becomes the engine's `latest`.
+        tag=data_tag(f"{engine}-variant" if wheel else engine, dataset, *_recipe(engine, parent)),
         title=f"the {engine} image with its data",
         parent=parent,
         context={
@@ -76,12 +93,16 @@ def data_tag(name: str, dataset: Dataset, *ingredients: object) -> str:
     return f"{REPOSITORY}/{name}:data-{dataset.fingerprint[:12]}-{digest(dataset.fingerprint, *ingredients)[:12]}"
 
 
-def arm_image(builder: Builder, engine: EngineName, dataset: Dataset, base_setting: str | None) -> Image:
+def arm_image(
+    builder: Builder, engine: EngineName, dataset: Dataset, base_setting: str | None, wheel: Wheel | None = None
+) -> Image:
     """The engine's image with this dataset, built if need be."""
     if base_setting:
-        layer = arm_layer(engine, dataset, BOOTSTRAPPED_BASE if base_setting == "bootstrap" else base_setting)
+        layer = arm_layer(engine, dataset, BOOTSTRAPPED_BASE if base_setting == "bootstrap" else base_setting, wheel)
     else:
-        layer = _on_either_base(builder, *(arm_layer(engine, dataset, b) for b in (PINNED_BASE, BOOTSTRAPPED_BASE)))
+        layer = _on_either_base(
+            builder, *(arm_layer(engine, dataset, b, wheel) for b in (PINNED_BASE, BOOTSTRAPPED_BASE))
+        )
     return built(builder, layer)
 
 

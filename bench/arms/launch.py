@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 
 import anyio
@@ -14,7 +15,10 @@ from bench.arms.lease import Lease, dsn_environment, take_lease, unloading_due
 from bench.arms.link import in_thread
 from bench.arms.processes import Launcher, end_processes
 from bench.arms.running import LiveArm, Servers
+from bench.arms.variants import as_changed
+from bench.arms.wheels import Wheel, obtain
 from bench.core.arm import ArmInfo, RunningArm, Runtime
+from bench.core.changes import Changes
 from bench.core.dataset import Dataset
 from bench.core.errors import BenchError
 from bench.core.progress import say
@@ -65,6 +69,14 @@ def limits_of(settings: Settings) -> Limits:
     return Limits(call_seconds=settings.call_seconds, call_memory_mb=settings.call_memory_mb)
 
 
+def pin_changes(arm: Arm, settings: Settings, runtime: Runtime) -> tuple[Changes | None, Wheel | None]:
+    """What a variant changes when it runs there, and its wheel. It blocks."""
+    if not arm.recipe or not arm.recipe.wheel:
+        return (arm.recipe.changes if arm.recipe else None), None
+    wheel = obtain(arm.name, arm.recipe.wheel, ENGINES[str(arm.engine)], runtime, settings.cache_dir)
+    return arm.recipe.changes.model_copy(update={"wheel": wheel.pin}), wheel
+
+
 @asynccontextmanager
 async def open_arm(
     arm: Arm, without: tuple[Feature, ...], dataset: Dataset, settings: Settings, runtime: Runtime
@@ -79,7 +91,7 @@ async def open_arm(
             deployment = await in_thread(partial(deploy, arm, without, dataset, settings, runtime, lease))
             async with anyio.create_task_group() as tasks:
                 servers = Servers(arm.name, deployment, settings.call_seconds, tasks)
-                yield await _start(arm, deployment, servers, dataset, limits_of(settings), runtime)
+                yield await _start(arm, without, deployment, servers, dataset, limits_of(settings), runtime)
                 tasks.cancel_scope.cancel()
         except BaseExceptionGroup as group:
             if len(group.exceptions) > 1:
@@ -96,16 +108,25 @@ def deploy(
 ) -> Deployment:
     """Build whatever the arm lacks. It blocks."""
     plan: kit.KitArm | own.OwnArm
+    changes, wheel = pin_changes(arm, settings, runtime)
     if arm.declaration:
         plan = own.OwnArm(arm.declaration, limits_of(settings), dataset)
     else:
         assert arm.engine and arm.toolset
-        plan = kit.KitArm(arm.engine, arm.toolset, without, limits_of(settings), dataset)
-    return plan.in_docker(lease, settings) if runtime == "docker" else plan.locally(lease, settings)
+        engine_settings = changes.settings if changes else {}
+        plan = kit.KitArm(arm.engine, arm.toolset, without, limits_of(settings), dataset, engine_settings, wheel)
+    deployment = plan.in_docker(lease, settings) if runtime == "docker" else plan.locally(lease, settings)
+    return replace(deployment, changes=changes)
 
 
 async def _start(
-    arm: Arm, deployment: Deployment, servers: Servers, dataset: Dataset, limits: Limits, runtime: Runtime
+    arm: Arm,
+    without: tuple[Feature, ...],
+    deployment: Deployment,
+    servers: Servers,
+    dataset: Dataset,
+    limits: Limits,
+    runtime: Runtime,
 ) -> LiveArm:
     declared, image = arm.declaration, deployment.image
     found = kit.Findings({})
@@ -129,6 +150,8 @@ async def _start(
         packages=found.packages,
         sql_tool=("run_sql", "sql") if any(tool.name == "run_sql" for tool in link.tools) else None,
     )
+    if deployment.changes:
+        info = as_changed(arm.name, deployment.changes, info, switched=bool(without))
     if not declared:
         return LiveArm(servers, info)
     live = LiveArm(servers, own.as_declared(declared, info))

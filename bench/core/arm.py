@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from pydantic import Field, JsonValue
 
+from bench.core.changes import Changes
 from bench.core.errors import BenchError
 from bench.core.frozen import Frozen, digest
 from bench.core.protocol import EngineName, Feature, Limits, QueryResult, Toolset
@@ -56,7 +57,11 @@ class ArmInfo(Frozen):
     sql_tool: tuple[str, str] | None = None
     """The tool that runs SQL and its argument, where there is one."""
     declaration: dict[str, JsonValue] | None = None
-    """The content of a user's arm file."""
+    """The content of the file that declares a user's own arm."""
+    renamed_tools: dict[str, str] = Field(default_factory=dict)
+    """For each tool whose name a provider would reject: the name that it is offered under, and its server's."""
+    changes: Changes | None = None
+    """For a variant of one of the kit's arms."""
 
     @property
     def tools_hash(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from bench.agents.choice import describe_agent, open_agent
 from bench.agents.scripted import require_dialect, require_readable_replies, search_obstacle, sql_obstacle
 from bench.arms.definitions import MAIN_ARMS, resolve_arm, variant_of
-from bench.arms.launch import Unavailable, choose_runtime
+from bench.arms.launch import Unavailable, choose_runtime, open_arm, pin_changes
 from bench.arms.lease import take_lease
 from bench.core.agent import AgentInfo
 from bench.core.errors import BenchError, InputError
@@ -17,7 +17,7 @@ from bench.core.transcript import Mode
 from bench.engines import engines_of
 from bench.runs.budget import require_price
 from bench.runs.folder import RunFolder
-from bench.runs.plan import WHOLE, new_manifest
+from bench.runs.plan import WHOLE, change_differences, new_manifest
 from bench.runs.records import Manifest, Shard
 from bench.runs.scheduler import Entry, Scheduler
 from bench.runs.signals import run_until_signalled
@@ -47,6 +47,7 @@ def choose_entries(
                 raise
             say(f"Left out {arm.name}: {error}")
             continue
+        pin_changes(arm, settings, runtime)  # A wheel that does not fit is refused before any data is made.
         for variant in variants:
             if entries.setdefault(variant.label, Entry(arm, variant, runtime)).arm != arm:
                 raise InputError(f"Two different arms are named {arm.name}.")
@@ -91,6 +92,7 @@ class Experiment:
         mode: Mode = "agent",
         shard: Shard = WHOLE,
         agent: AgentInfo | None = None,
+        own_prompt: str | None = None,
     ) -> "Experiment":
         agent = agent or describe_agent(settings)
         require_price(agent, settings.max_usd)
@@ -112,6 +114,7 @@ class Experiment:
             mode=mode,
             repeats=settings.repeats,
             shard=shard,
+            own_prompt=own_prompt,
         )
         return cls(settings, suite, tasks, entries, manifest)
 
@@ -137,11 +140,36 @@ class Experiment:
 
     async def _run(self, out: Path) -> str | None:
         with take_lease(self.settings.cache_dir), RunWriter.open(out, self.manifest, self.tasks) as writer:
+            self._require_same_changes(writer)
             if writer.finished:
                 say(f"Resuming {out}: {len(writer.finished):,} episodes are finished.")
             for entry in self.entries:
                 await require_readable_replies(entry.arm, self.suite, self.settings, entry.runtime)
+            await self._try_arm_files(writer)
             async with open_agent(self.settings, self.suite) as agent:
                 scheduler = Scheduler(writer, self.suite, agent, self.settings)
                 await scheduler.run(self.entries)
                 return scheduler.stop_reason
+
+    def _require_same_changes(self, writer: RunWriter) -> None:
+        """A finished arm is not started again, so a new build under its name would pass for the one that ran."""
+        for entry in self.entries:
+            if started := writer.manifest.started(entry.variant):
+                changes, _ = pin_changes(entry.arm, self.settings, entry.runtime)
+                if differences := change_differences(started.info.changes, changes):
+                    raise InputError(
+                        f"Cannot resume {writer.path}: {entry.variant.label} differs in {'; '.join(differences)}. "
+                        "Choose another --out."
+                    )
+
+    async def _try_arm_files(self, writer: RunWriter) -> None:
+        """Start each arm that comes from a file, so that a broken one stops the run before an episode is paid for."""
+        due = [
+            entry for entry in self.entries if not writer.finished.issuperset(writer.manifest.planned(entry.variant))
+        ]
+        tried = {entry.arm.name for entry in due[:1]}  # The first is about to start anyway.
+        for entry in due:
+            if entry.arm.name not in tried and (entry.arm.recipe or entry.arm.declaration):
+                tried.add(entry.arm.name)
+                async with open_arm(entry.arm, entry.variant.without, self.suite.dataset, self.settings, entry.runtime):
+                    pass

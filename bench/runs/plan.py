@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from typing import Any
 
 from bench import __version__
@@ -9,8 +10,10 @@ from bench.agents.prompts import prompt_hash, system_prompt
 from bench.agents.submission import SUBMIT_TOOLS
 from bench.core.agent import AgentInfo
 from bench.core.arm import ArmInfo, Variant
+from bench.core.changes import Changes
 from bench.core.cost import Price
 from bench.core.errors import InputError
+from bench.core.frozen import digest
 from bench.core.transcript import Mode
 from bench.engines import ENGINES
 from bench.runs.records import Manifest, Shard, StartedArm
@@ -25,11 +28,22 @@ _FROM_THE_SYSTEM = {name: parts for spec in ENGINES.values() for name, parts in 
 _CHANGED_AFTER = {"0.1.0": "every arm's instructions, describe_table, run_python, the guards and error texts"}
 
 
-def select_tasks(suite: Suite, families: Sequence[str] = (), limit: int | None = None) -> tuple[Task, ...]:
+def select_tasks(
+    suite: Suite, families: Sequence[str] = (), limit: int | None = None, ids: Sequence[str] = ()
+) -> tuple[Task, ...]:
     known = sorted({task.family for task in suite.tasks})
     if unknown := [family for family in families if family not in known]:
         raise InputError(f"The suite {suite.spec.name} has no family {unknown[0]!r}. It has {', '.join(known)}.")
-    return tuple(task for task in suite.tasks if not families or task.family in families)[:limit]
+    tasks = {task.id: task for task in suite.tasks if not families or task.family in families}
+    for task_id in ids:
+        if task_id not in tasks:
+            among = f" in the family {' or '.join(families)}" if families else ""
+            nearest = "".join(f" The nearest is {each}." for each in get_close_matches(task_id, tasks, n=1))
+            raise InputError(
+                f"The suite {suite.spec.name} has no task {task_id!r}{among}.{nearest} "
+                "To rerun a task, give its run's --suite and --seed."
+            )
+    return tuple(task for task in tasks.values() if not ids or task.id in ids)[:limit]
 
 
 def new_manifest(
@@ -43,6 +57,7 @@ def new_manifest(
     repeats: int = 1,
     shard: Shard = WHOLE,
     episode_seconds: float | None = None,
+    own_prompt: str | None = None,
 ) -> Manifest:
     return Manifest(
         kit_version=__version__,
@@ -59,14 +74,15 @@ def new_manifest(
         mode=mode,
         max_turns=max_turns,
         episode_seconds=episode_seconds,
-        prompt_hash=prompt_hash(mode),
+        prompt_hash=prompt_hash(mode, own_prompt),
+        system_prompt=own_prompt,
         words=word_hashes(outside=agent.kind == "outside"),
         submit_tools={task.form: SUBMIT_TOOLS[task.form] for task in tasks},
     )
 
 
 def started_arm(manifest: Manifest, variant: Variant, info: ArmInfo) -> StartedArm:
-    prompt = system_prompt(manifest.mode, manifest.max_turns, info.instructions)
+    prompt = system_prompt(manifest.mode, manifest.max_turns, info.instructions, manifest.system_prompt)
     words = engine_words(info.engine) if info.engine and info.toolset else None
     return StartedArm(variant=variant, info=info, tools_hash=info.tools_hash, system_prompt=prompt, words=words)
 
@@ -75,7 +91,8 @@ def experiment_differences(old: Manifest, new: Manifest) -> list[str]:
     """What differs, apart from the arms and the shard. Episodes that differ in these must not be added up."""
     differences = list(_differences(_experiment(old), _experiment(new)))
     if old.task_ids != new.task_ids and old.suite_fingerprint == new.suite_fingerprint:
-        differences.append(f"choice of tasks ({len(old.task_ids)}, then {len(new.task_ids)}; see --family and --limit)")
+        counts = f"{len(old.task_ids)}, then {len(new.task_ids)}"
+        differences.append(f"choice of tasks ({counts}; see --family, --task and --limit)")
     return differences
 
 
@@ -92,7 +109,13 @@ def resume_differences(old: Manifest, new: Manifest) -> list[str]:
 
 def arm_differences(old: StartedArm, new: StartedArm) -> list[str]:
     """Image ids are left out, since no two builds give the same one."""
-    return [*_differences(_arm(old), _arm(new)), *tool_differences(old.info, new.info)]
+    changed = change_differences(old.info.changes, new.info.changes)
+    return [*changed, *_differences(_arm(old), _arm(new)), *tool_differences(old.info, new.info)]
+
+
+def change_differences(old: Changes | None, new: Changes | None) -> list[str]:
+    """What differs between two variants. None stands for an arm that is no variant."""
+    return list(_differences(_changes(old), _changes(new)))
 
 
 def tool_differences(old: ArmInfo, new: ArmInfo) -> list[str]:
@@ -124,6 +147,7 @@ def _experiment(manifest: Manifest) -> dict[str, Any]:
         "suite fingerprint": manifest.suite_fingerprint[:16],
         "data fingerprint": manifest.data_fingerprint[:16],
         "prompt": manifest.prompt_hash[:16],
+        "--system-prompt": manifest.system_prompt and digest(manifest.system_prompt)[:8],
         **{f"the words of {speaker}": value[:8] for speaker, value in manifest.words.items()},
         "mode": manifest.mode,
         "max turns": manifest.max_turns,
@@ -146,6 +170,18 @@ def _arm(arm: StartedArm) -> dict[str, Any]:
             f"version of {name}": ".".join(value.split(".")[: _FROM_THE_SYSTEM.get(name)])
             for name, value in arm.info.versions.items()
         },
+    }
+
+
+def _changes(changes: Changes | None) -> dict[str, Any]:
+    if not changes:
+        return {}
+    return {
+        "base": changes.base,
+        "wheel": changes.wheel and str(changes.wheel),
+        "own instructions": None if changes.instructions is None else digest(changes.instructions)[:8],
+        **{f"own description of {tool}": digest(text)[:8] for tool, text in changes.descriptions.items()},
+        **{f"setting {name}": value for name, value in changes.settings.items()},
     }
 
 

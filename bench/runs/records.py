@@ -61,6 +61,8 @@ class Manifest(Frozen):
     max_turns: int
     episode_seconds: float | None = None
     prompt_hash: str
+    system_prompt: str | None = None
+    """The text of `--system-prompt`, which took the place of the kit's. Each of `arms` has it filled in."""
     words: dict[str, str] = Field(default_factory=dict)
     """For each part of the kit that speaks to a model, a hash of all that it can say. Engines are in `arms`."""
     submit_tools: dict[AnswerForm, ToolSpec] = Field(default_factory=dict)

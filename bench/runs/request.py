@@ -16,7 +16,7 @@ from bench.core.frozen import Frozen
 from bench.core.progress import say, warn
 from bench.core.protocol import Feature
 from bench.core.transcript import Mode
-from bench.core.userfiles import validate
+from bench.core.userfiles import read_text, validate
 from bench.runs.budget import settle_price
 from bench.runs.estimate import estimate
 from bench.runs.experiment import Experiment, choose_entries
@@ -50,8 +50,10 @@ class Request(Frozen):
     arms: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     without: Annotated[tuple[Feature, ...], BeforeValidator(_listed)] = ()
     families: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    tasks: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     limit: PositiveInt | None = None
     mode: Mode = "agent"
+    system_prompt: Path | None = None
     out: Path | None = None
     shard: Annotated[Shard, BeforeValidator(_shard)] = WHOLE
     dry_run: bool = False
@@ -74,6 +76,7 @@ def carry_out(
     settings = load_settings(**flags)
     if "data" in flags and not Path(flags["data"]).is_dir():
         raise InputError(f"{flags['data']} is not a folder.")
+    own_prompt = _read_prompt(request.system_prompt) if request.system_prompt else None
     spec = read_spec(settings.suite, settings.seed)
     agent = settle_price(describe_agent(settings), settings, request.out)
     unused = [name for name in ("provider", "model", "effort", "max_usd", "prices") if name in flags]
@@ -89,14 +92,20 @@ def carry_out(
     suite = cached_suite(spec, settings)
     for remark in suite.notes.remarks:
         say(remark)
-    tasks = select_tasks(suite, request.families, request.limit)
-    experiment = Experiment.plan(settings, suite, tasks, entries, request.mode, request.shard, agent)
+    tasks = select_tasks(suite, request.families, request.limit, request.tasks)
+    experiment = Experiment.plan(settings, suite, tasks, entries, request.mode, request.shard, agent, own_prompt)
     if request.dry_run:
         print(estimate(experiment.manifest, request.out))
         return None
     out = request.out or _new_folder(agent.name)
     say(f"The run is saved in {out}")
     return experiment.finish(out, f"To go on, {again.format(str(out))}", ended)
+
+
+def _read_prompt(path: Path) -> str:
+    if text := read_text(path).strip():
+        return text
+    raise InputError(f"{path} is empty, so it is no system prompt.")
 
 
 def _new_folder(agent: str) -> Path:

@@ -125,7 +125,9 @@ class Scheduler:
         try:
             async with arm.episode() as session:
                 began = time.monotonic()  # Waiting for an interpreter or a restart is not the agent's time.
-                briefing = await brief(task, arm.info, session, manifest.mode, manifest.max_turns)
+                briefing = await brief(
+                    task, arm.info, session, manifest.mode, manifest.max_turns, manifest.system_prompt
+                )
                 try:
                     save(await run_episode(agent, session, briefing, task.form, manifest.max_turns, limit))
                 except _Stopped:

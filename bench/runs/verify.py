@@ -70,7 +70,7 @@ def _suite_problems(manifest: Manifest, suite: Suite, tasks: dict[str, Task]) ->
 
 
 def _pin_problems(manifest: Manifest) -> Iterator[str]:
-    same_prompts = manifest.prompt_hash == prompt_hash(manifest.mode)
+    same_prompts = manifest.prompt_hash == prompt_hash(manifest.mode, manifest.system_prompt)
     if not same_prompts and manifest.kit_version == __version__:
         yield "the prompt hash is not that of this version's prompts"
     submits = manifest.submit_tools.items()
@@ -80,7 +80,7 @@ def _pin_problems(manifest: Manifest) -> Iterator[str]:
         if arm.tools_hash != arm.info.tools_hash:
             yield f"{arm.variant.label}: the stored tools do not match their hash"
         if same_prompts and arm.system_prompt != system_prompt(
-            manifest.mode, manifest.max_turns, arm.info.instructions
+            manifest.mode, manifest.max_turns, arm.info.instructions, manifest.system_prompt
         ):
             yield f"{arm.variant.label}: the stored system prompt is not the kit's"
 

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import json
 import sys
 from pathlib import Path
 from typing import get_args
@@ -44,6 +45,7 @@ def parse() -> argparse.Namespace:
         command.add_argument("--store", required=True, type=Path, help="where the engine keeps the data")
     for command in (check, serve):
         command.add_argument("--scratch", type=Path, help="a writable folder that no other server uses")
+        command.add_argument("--settings", default={}, type=json.loads, metavar="JSON", help="for the engine")
     load.add_argument("--source", required=True, type=Path, help="a dataset's public folder")
     serve.add_argument("--toolset", default="generic", choices=get_args(Toolset))
     serve.add_argument("--without", action="append", default=[], choices=FEATURES)
@@ -70,7 +72,13 @@ async def serve(arguments: argparse.Namespace) -> None:
     options = ToolOptions(arguments.limits, frozenset(arguments.without))
     async with (
         open_app(
-            arguments.engine, arguments.store, arguments.toolset, options, arguments.scratch, arguments.sweep
+            arguments.engine,
+            arguments.store,
+            arguments.toolset,
+            options,
+            arguments.scratch,
+            arguments.sweep,
+            arguments.settings,
         ) as app,
         stdio_server(stdout=DirectOutput(sys.stdout)) as (reading, writing),
     ):
@@ -85,7 +93,8 @@ def main() -> None:
             case "load":
                 engines.load(arguments.engine, arguments.source, arguments.store)
             case "check":
-                print(engines.check(arguments.engine, arguments.store, arguments.scratch).model_dump_json())
+                found = engines.check(arguments.engine, arguments.store, arguments.scratch, arguments.settings)
+                print(found.model_dump_json())
             case "serve":
                 asyncio.run(serve(arguments))
             case "unload":

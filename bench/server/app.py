@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,7 @@ async def open_app(
     options: ToolOptions,
     scratch: Path | None = None,
     sweep: Sequence[Path] = (),
+    settings: Mapping[str, str] | None = None,
 ) -> AsyncIterator[Server[Any]]:
     if "python" in spec_of(engine).languages:
         with open_engine(engine, store, options.limits, scratch) as files:
@@ -42,7 +43,7 @@ async def open_app(
                     f"{files.instructions()}\n\n{PYTHON_TOOLS}", python.tools(), python.driver_tools(), options
                 )
         return
-    async with open_database(engine, store, options.limits, scratch) as db:
+    async with open_database(engine, store, options.limits, scratch, settings) as db:
         tools = generic_tools(db, options)
         if toolset == "timeseries":
             from bench.server.timeseries import indexed_tools  # Only its arms pay for importing it.

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
@@ -33,6 +33,8 @@ class Engine(ABC):
     scratch: Path
     """A folder of this server's own, which it may write to."""
     limits: Limits
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """A variant's, on top of the kit's. They hold wherever the store is read, and not while it is loaded."""
 
     @abstractmethod
     def load(self, source: Path, catalog: Catalog) -> None:

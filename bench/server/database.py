@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
@@ -36,14 +36,18 @@ class PooledDatabase:
 
 @asynccontextmanager
 async def open_database(
-    engine: EngineName, store: Path, limits: Limits, scratch: Path | None = None
+    engine: EngineName,
+    store: Path,
+    limits: Limits,
+    scratch: Path | None = None,
+    settings: Mapping[str, str] | None = None,
 ) -> AsyncIterator[PooledDatabase]:
     async with AsyncExitStack() as stack:
-        opened = stack.enter_context(open_engine(engine, store, limits, scratch))
+        opened = stack.enter_context(open_engine(engine, store, limits, scratch, settings))
         if not isinstance(opened, SqlEngine):
             raise StoreError(f"{engine} takes no SQL")
         environment = {name: value for name, value in os.environ.items() if name.startswith(opened.environment)}
-        setup = (engine, opened.store, opened.scratch, limits)
+        setup = (engine, opened.store, opened.scratch, limits, opened.settings)
         workers = [Worker("bench.server.sql_worker", setup, limits, environment) for _ in range(limits.workers)]
         for worker in workers:
             stack.push_async_callback(worker.stop)

@@ -3,11 +3,16 @@
 import importlib.util
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bench.core.protocol import EngineName, Toolset
 
 Language = Literal["sql", "python"]
+
+
+class Distribution(NamedTuple):
+    package: str
+    module: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +51,10 @@ class EngineSpec:
     """Prefixes of the other variables that the client of such a server reads."""
     system_versions: Mapping[str, int] = field(default_factory=dict)
     """Software that Debian updates under any image that is built anew, and how many parts of its version to compare."""
+    wheel: Distribution | None = None
+    """The Python package that is the engine, where a variant may bring another build of it."""
+    fixed_settings: tuple[str, ...] | None = None
+    """Patterns for the settings that isolate it, which no variant may change. None if it takes no settings."""
     reference: bool = False
     """Whether the kit itself uses it where any SQL engine would do. Exactly one is, and it is always installed."""
 

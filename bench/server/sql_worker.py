@@ -93,8 +93,8 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.meta_path.insert(0, _NoPandas())
     with suppress(EOFError, BrokenPipeError):
-        name, store, scratch, limits = channel.receive()
-        engine = engine_class(name)(store, scratch, limits)
+        name, *setup = channel.receive()
+        engine = engine_class(name)(*setup)
         assert isinstance(engine, SqlEngine)
         runner = Runner(engine, engine.connect())
         channel.send("ready")

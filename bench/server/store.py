@@ -3,7 +3,7 @@
 import importlib
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -72,10 +72,12 @@ def unload(engine: EngineName, store: Path) -> None:
     marker.unlink()
 
 
-def check(engine: EngineName, store: Path, scratch: Path | None = None) -> ReadBack:
+def check(
+    engine: EngineName, store: Path, scratch: Path | None = None, settings: Mapping[str, str] | None = None
+) -> ReadBack:
     """Fingerprint every table as the engine reads it, and make sure that it kept every description and unit."""
     fingerprints = {}
-    with open_engine(engine, store, Limits(), scratch) as opened:
+    with open_engine(engine, store, Limits(), scratch, settings) as opened:
         for table in Catalog.read(store).tables:
             if opened.comments(table) != [table.description, *(column.comment for column in table.columns)]:
                 raise StoreError(f"{engine} does not hold the descriptions and units of {table.name}")
@@ -87,18 +89,26 @@ def check(engine: EngineName, store: Path, scratch: Path | None = None) -> ReadB
 
 
 @contextmanager
-def open_engine(engine: EngineName, store: Path, limits: Limits, scratch: Path | None = None) -> Iterator[Engine]:
+def open_engine(
+    engine: EngineName,
+    store: Path,
+    limits: Limits,
+    scratch: Path | None = None,
+    settings: Mapping[str, str] | None = None,
+) -> Iterator[Engine]:
     """The started engine of a finished store."""
     _require(engine, store / LOADED)
-    with _engine(engine, store, limits, scratch) as opened, opened.started():
+    with _engine(engine, store, limits, scratch, settings) as opened, opened.started():
         yield opened
 
 
 @contextmanager
-def _engine(engine: EngineName, store: Path, limits: Limits, scratch: Path | None) -> Iterator[Engine]:
+def _engine(
+    engine: EngineName, store: Path, limits: Limits, scratch: Path | None, settings: Mapping[str, str] | None = None
+) -> Iterator[Engine]:
     with nullcontext(scratch) if scratch else tempfile.TemporaryDirectory(prefix="bench-") as folder:
         Path(folder).mkdir(parents=True, exist_ok=True)
-        yield engine_class(engine)(store.resolve(), Path(folder).resolve(), limits)
+        yield engine_class(engine)(store.resolve(), Path(folder).resolve(), limits, settings or {})
 
 
 def _require(engine: EngineName, marker: Path) -> Path:

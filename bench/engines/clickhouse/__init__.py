@@ -1,6 +1,6 @@
 """ClickHouse, in its maker's embedded build, chDB."""
 
-from bench.server.spec import EngineSpec
+from bench.server.spec import Distribution, EngineSpec
 
 SPEC = EngineSpec(
     name="clickhouse",
@@ -21,4 +21,6 @@ SPEC = EngineSpec(
     time_casts=("todatetime", "todatetime64", "todate", "parsedatetimebesteffort", "parsedatetime64besteffort"),
     extra="clickhouse",
     modules=("chdb",),
+    wheel=Distribution("chdb-core", "chdb"),
+    fixed_settings=("readonly", "profile", "constraints", "allow_ddl", "allow_introspection_functions"),
 )

@@ -74,7 +74,7 @@ class ClickHouse(SqlEngine):
         folder = own_folder(self.scratch)
         os.environ["TMPDIR"] = str(folder)  # Importing chdb starts an engine there, for a moment.
         confine([self.store], [folder])
-        address = reader_address(self._data, folder, self.limits)
+        address = reader_address(self._data, folder, self.limits, self.settings)
         guard = Guard(connect(address))
 
         def execute(sql: str, max_rows: int) -> Result:
@@ -95,7 +95,9 @@ class ClickHouse(SqlEngine):
 
     @contextmanager
     def _session(self) -> Iterator[Session]:
-        with closing(connect(reader_address(self._data, own_folder(self.scratch), self.limits))) as session:
+        with closing(
+            connect(reader_address(self._data, own_folder(self.scratch), self.limits, self.settings))
+        ) as session:
             yield session
 
     def _definition(self, table: Table, with_nulls: set[str]) -> str:

@@ -6,6 +6,7 @@ store's files are links, and a user who may only read.
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 from xml.sax.saxutils import escape
@@ -47,7 +48,7 @@ def own_folder(scratch: Path) -> Path:
     return folder
 
 
-def reader_address(data: Path, folder: Path, limits: Limits) -> str:
+def reader_address(data: Path, folder: Path, limits: Limits, changed: Mapping[str, str]) -> str:
     """Fills the folder, and gives what to connect to."""
     shutil.copytree(data, folder / "data", symlinks=True, copy_function=os.symlink)
     for directory, _, _ in os.walk(folder):
@@ -59,6 +60,7 @@ def reader_address(data: Path, folder: Path, limits: Limits) -> str:
         # A container's only disk is memory.
         **{f"max_bytes_ratio_before_external_{step}": 0 for step in ("group_by", "sort", "distinct", "set", "join")},
         "output_format_binary_encode_types_in_binary_format": 1,
+        **{name: escape(value) for name, value in changed.items()},
     }
     profile = "".join(f"<{name}>{value}</{name}>" for name, value in settings.items())
     grants = "".join(f"<query>GRANT {grant}</query>" for grant in _GRANTS)

@@ -79,6 +79,7 @@ class DuckDB(SqlEngine):
             "temp_directory = ''",
             "python_enable_replacements = false",
             "parquet_metadata_cache = true",
+            *(f'"{name}" = {DIALECT.literal(value)}' for name, value in self.settings.items()),
             f"allowed_directories = [{DIALECT.literal(str(self.store / 'parquet'))}]",
             "enable_external_access = false",
             "lock_configuration = true",

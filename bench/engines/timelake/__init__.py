@@ -1,6 +1,6 @@
 """Timelake."""
 
-from bench.server.spec import EngineSpec
+from bench.server.spec import Distribution, EngineSpec
 
 SPEC = EngineSpec(
     name="timelake",
@@ -8,4 +8,6 @@ SPEC = EngineSpec(
     languages=("sql",),
     arms={"timelake-sql": "generic", "timelake-mcp": "timeseries"},
     words=("time[ -]?lake", "data[ -]?fusion", r"time_weighted_\w+"),
+    wheel=Distribution("timelake", "timelake"),
+    fixed_settings=(),
 )

@@ -79,7 +79,7 @@ class Timelake(SqlEngine):
         return partial(_execute, self._open())
 
     def _open(self) -> timelake.Lake:
-        settings = {"datafusion.execution.target_partitions": str(self.limits.cpus)}
+        settings = {"datafusion.execution.target_partitions": str(self.limits.cpus), **self.settings}
         return timelake.Lake(f"file://{self._location()}/lake", settings=settings)
 
     def _location(self) -> Path:

@@ -18,4 +18,5 @@ SPEC = EngineSpec(
     server_variable=DSN_VARIABLE,
     server_environment=("PG",),
     system_versions={"postgresql": 1},
+    fixed_settings=("role", "session_authorization", "search_path", r"\w*transaction_read_only"),
 )

@@ -5,6 +5,7 @@ The server is a cluster in the store, or the user's own if `BENCH_TIMESCALEDB_DS
 
 import io
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -131,9 +132,13 @@ class TimescaleDB(SqlEngine):
     @property
     def _reader(self) -> str:
         tenancy = self._tenancy
-        if not self._is_guest:
-            return postgres_cluster.address(self.scratch, tenancy.role)
-        return make_conninfo(_users_dsn(), user=tenancy.role, password=tenancy.password, dbname=tenancy.database)
+        if self._is_guest:
+            reader = make_conninfo(_users_dsn(), user=tenancy.role, password=tenancy.password, dbname=tenancy.database)
+        else:
+            reader = postgres_cluster.address(self.scratch, tenancy.role)
+        # As options of the session, so the server refuses any that this role may not set.
+        options = (re.sub(r"[\s\\]", r"\\\g<0>", f"--{name}={value}") for name, value in self.settings.items())
+        return make_conninfo(reader, options=" ".join(options) or None)
 
     def _name(self, table: Table) -> Identifier:
         return Identifier(self._tenancy.schema_name, table.name)

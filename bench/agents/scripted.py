@@ -66,10 +66,12 @@ def search_obstacle(agent: str, arm: Arm, variant: Variant, suite: Suite, tasks:
 
 async def require_readable_replies(arm: Arm, suite: Suite, settings: Settings, runtime: Runtime) -> None:
     """A user's server may print rows in a form that a model reads and a script does not."""
-    if settings.agent not in _QUERYING or not arm.declaration or not (sql := arm.declaration.sql):
+    if settings.agent not in _QUERYING or not arm.declaration or not arm.declaration.sql:
         return
     async with open_arm(arm, (), suite.dataset, settings, runtime) as running, running.episode() as session:
-        reply = await session.call(sql.tool, {sql.argument: "SELECT 7 AS n, 'seven' AS word"})
+        assert running.info.sql_tool
+        tool, argument = running.info.sql_tool
+        reply = await session.call(tool, {argument: "SELECT 7 AS n, 'seven' AS word"})
     with suppress(UnreadableReply, TypeError):
         if read_rows(reply.text, {"n": False, "word": True}) == [{"n": 7, "word": "seven"}]:
             return

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, JsonValue, PrivateAttr, StringConstraints, field_validator, model_validator
 
+from bench.arms.secrets import VARIABLE
 from bench.core.frozen import Frozen
 from bench.core.protocol import EngineName
 from bench.engines import engines_of
@@ -14,7 +15,10 @@ from bench.engines import engines_of
 ARM_FORMAT = 1
 
 Word = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]+$")]
 _PLACEHOLDER = re.compile(r"\{(data|store|here|python)\}")
+_CREDENTIAL = re.compile(r"auth|cookie|key|passw|secret|token", re.IGNORECASE)
 
 
 class SqlTool(Frozen):
@@ -46,19 +50,50 @@ class Declaration(ArmFile):
     image: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._/:@-]*$")] | None = None
     requirements: Word | None = None
     load: tuple[Word, ...] = ()
-    command: tuple[Word, ...] = Field(min_length=1)
-    env: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], Word] = Field(
-        default_factory=dict
-    )
+    command: tuple[Word, ...] = ()
+    url: Word | None = None
+    headers: dict[HeaderName, Word] = Field(default_factory=dict)
+    env: dict[VariableName, Word] = Field(default_factory=dict)
+    secrets: tuple[VariableName, ...] = ()
     instructions: str | None = None
     tools: tuple[str, ...] | None = Field(None, min_length=1)
     sql: SqlTool | None = None
     stateless: bool = False
+    error_pattern: str | None = None
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
 
+    @field_validator("error_pattern")
+    @classmethod
+    def _telling_pattern(cls, value: str | None) -> str | None:
+        try:
+            if value is not None and all(re.search(value, reply) for reply in ("", "1")):
+                raise ValueError("it would take every reply for an error")
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"it is not a regular expression: {error}") from None
+        return value
+
+    @model_validator(mode="after")
+    def _no_secret_spelled_out(self) -> Self:
+        url = self.url or ""
+        credentials = [
+            *(("the password in `url`", text) for text in re.findall(r"://[^/@:]*:([^/@]+)@", url)),
+            *((f"{k} in `url`", v) for k, v in re.findall(r"[?&]([^=&]+)=([^&]+)", url) if _CREDENTIAL.search(k)),
+            *((f"the header {k}", v) for k, v in self.headers.items() if _CREDENTIAL.search(k)),
+        ]
+        for place, text in credentials:
+            if not VARIABLE.search(text):
+                raise ValueError(f"{place} would be recorded with the run. Write ${{NAME}}, and set that variable")
+        return self
+
     @model_validator(mode="after")
     def _one_home(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give one of `command`, `url` and, for a variant of one of the kit's arms, `base`")
+        if self.headers and not self.url:
+            raise ValueError("`headers` need a `url`")
+        if self.image and (self.url or self.secrets):
+            raise ValueError("an `image` has no network, so it takes neither `url` nor `secrets`")
         if self.image and self.requirements:
             raise ValueError("give `image` or `requirements`, not both: an image brings its own packages")
         words = " ".join([*self.load, *self.command, *self.env.values()])
@@ -70,6 +105,11 @@ class Declaration(ArmFile):
     def folder(self) -> Path:
         """Where the file is, which `{here}` stands for."""
         return self._folder
+
+    @property
+    def variables(self) -> list[str]:
+        """The names of all that it takes from the user's environment."""
+        return [*self.secrets, *VARIABLE.findall(" ".join([self.url or "", *self.headers.values()]))]
 
     def located_in(self, folder: Path) -> Self:
         located = self.model_copy()

@@ -37,6 +37,8 @@ class Arm:
     @property
     def switches(self) -> tuple[Feature, ...]:
         """The features that this arm has, and so can run without."""
+        if self.declaration and self.declaration.url and not self.declaration.load:
+            return ()  # It is handed no data either.
         return _SWITCHES[self.toolset]
 
 
@@ -90,7 +92,7 @@ def variant_of(arm: Arm, without: Iterable[Feature]) -> Variant:
         if feature not in arm.switches:
             raise InputError(
                 f"--without {feature} means nothing for the arm {arm.name}, which has no such feature. "
-                f"It can run without: {', '.join(arm.switches)}."
+                f"It can run without: {', '.join(arm.switches) or 'nothing'}."
             )
     return Variant(arm=arm.name, without=features)
 

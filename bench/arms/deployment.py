@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
 from bench.arms.processes import Launcher
+from bench.arms.secrets import Secrets
 from bench.core.changes import Changes
+
+if TYPE_CHECKING:
+    from bench.arms.endpoint import Endpoint
 
 Place = Callable[[], AbstractContextManager[Launcher]]
 """Makes, and afterwards removes, a home for one server: a container or a scratch folder. It blocks."""
@@ -32,3 +36,6 @@ class Deployment:
     image: Image | None = None
     changes: Changes | None = None
     """For a variant, with the wheel that was installed."""
+    endpoint: "Endpoint | None" = None
+    """A server that runs elsewhere. There is then no `serve`, and to start one is to open a session."""
+    secrets: Secrets = field(default_factory=Secrets)

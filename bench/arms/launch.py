@@ -43,7 +43,9 @@ def choose_runtime(arm: Arm, settings: Settings, *, trusted: bool) -> Runtime:
         return "local"
     if arm.declaration and not arm.declaration.image:
         if settings.runtime == "docker":
-            raise Unavailable(f"{arm.name} cannot run in Docker: its file names a command and no image.")
+            home = "a url" if arm.declaration.url else "a command"
+            raise Unavailable(f"{arm.name} cannot run in Docker: its file names {home} and no image.")
+        own.access_to(arm.declaration)  # A variable that is not set is named before any data is made.
         return "local"
 
     obstacle = "the runtime is local" if settings.runtime == "local" else _why_no_docker()
@@ -155,8 +157,9 @@ async def _start(
     if not declared:
         return LiveArm(servers, info)
     live = LiveArm(servers, own.as_declared(declared, info))
-    async with live.episode() as session:
-        await own.count_rows(declared, session, dataset)
+    if live.info.sql_tool:
+        async with live.episode() as session:
+            await own.count_rows(declared, session, dataset, live.info.sql_tool[0])
     return live
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -127,7 +128,7 @@ class Session:
         self._used = True
         if self._info.declaration is None:
             return await link.call(name, arguments, self._meta)
-        return await self._send_within_limits(link, name, arguments)
+        return await self._send_within_limits(link, self._info.renamed_tools.get(name, name), arguments)
 
     async def _send_within_limits(self, link: Link, name: str, arguments: Mapping[str, JsonValue]) -> ToolReply:
         """The kit's servers keep to the limits themselves. Another's server is held to them here."""
@@ -139,6 +140,11 @@ class Session:
                 self._own = None
                 link.close()
             return ToolReply(f"The call passed the time limit of {limits.call_seconds:g} s.", is_error=True)
+        pattern = (self._info.declaration or {}).get("error_pattern")
+        if pattern and re.search(str(pattern), reply.text):
+            reply = ToolReply(reply.text, is_error=True)
+        if reply.is_error and not reply.text.strip():  # Providers reject an error with no text.
+            reply = ToolReply("The tool failed, and gave no reason.", is_error=True)
         data = reply.text.encode()
         if len(data) <= limits.ceiling_bytes:
             return reply

@@ -164,6 +164,7 @@ def _share(manifest: Manifest) -> dict[str, Any]:
 def _arm(arm: StartedArm) -> dict[str, Any]:
     return {
         "runtime": arm.info.runtime,
+        "error_pattern": (arm.info.declaration or {}).get("error_pattern"),
         "the words of the engine": arm.words and arm.words[:8],
         **{f"limit {name}": value for name, value in vars(arm.info.limits).items()},
         **{

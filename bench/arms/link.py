@@ -2,9 +2,9 @@
 
 import json
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager
-from typing import TextIO, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import anyio
 import httpx2
@@ -81,6 +81,14 @@ def _text_of(part: ContentBlock) -> str | None:
     return content.text if isinstance(content, TextContent | TextResourceContents) else None
 
 
+async def _allow_no_content(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
+    """MCP requires `content`, but some servers leave it out of a structured result or an error."""
+    result = await send(message)
+    if result.get("content") is None and ("structuredContent" in result or result.get("isError")):
+        return {**result, "content": []}
+    return result
+
+
 async def listed_tools(client: Client) -> tuple[ToolSpec, ...]:
     """Those of every page, each once."""
     tools: dict[str, Tool] = {}
@@ -147,7 +155,11 @@ class Link:
         with self._launcher.log.open("w") as log, anyio.move_on_after(START_SECONDS) as starting:
             # To validate results, the client would list the tools anew for each call of an unlisted one.
             async with Client(
-                self._transport(log), validate_tool_results=False, cache=None, message_handler=self._notice
+                self._transport(log),
+                validate_tool_results=False,
+                cache=None,
+                message_handler=self._notice,
+                middleware=[_allow_no_content],
             ) as self._client:
                 self._refusals.clear()  # An older server may refuse the client's first try at a greeting.
                 named, tools = self._client.server_info, await listed_tools(self._client)

@@ -123,6 +123,7 @@ async def test_what_real_servers_send_is_read(url):
             (text("one row", structuredContent=rows), ToolReply("one row")),
             ({"content": [{"type": "resource", "resource": {"uri": "db://a", "text": "a,b"}}]}, ToolReply("a,b")),
             ({"content": [], "isError": True}, silent),
+            ({"isError": True}, silent),
             (text(" ", isError=True), silent),
             (text("Error: no such table"), ToolReply("Error: no such table", is_error=True)),
             (text("message\nError: disk"), ToolReply("message\nError: disk")),

@@ -12,6 +12,7 @@ from bench.core.arm import ArmInfo, Runtime, Variant
 from bench.core.blocks import Text, ToolUse
 from bench.core.catalog import Catalog
 from bench.core.errors import InputError
+from bench.core.progress import say
 from bench.core.transcript import SUBMIT, Reply, Stop, ToolResult, Turn
 from bench.engines import reference_engine
 from bench.query.calls import Call, look_up, query_call
@@ -56,12 +57,24 @@ def search_obstacle(agent: str, arm: Arm, variant: Variant, suite: Suite, tasks:
     """Why solutions that look for their own series cannot do so here, if these tasks have any."""
     if agent not in _QUERYING or (arm.toolset and "metadata" not in variant.without):
         return None
-    samples = {task.template: task for task in tasks if agent == "reference" or not task.traps}.values()
-    scripts = (suite.solve(Assignment(task.template, task.params, reference_engine())) for task in samples)
+    samples = {task.template: task for task in tasks if task.solved and (agent == "reference" or not task.traps)}
+    scripts = (suite.solve(Assignment(task.template, task.params, reference_engine())) for task in samples.values())
     if not any(isinstance(next(script, None), Find) for script in scripts):
         return None
     means = "by their descriptions" if arm.toolset else "with the kit's own listings"
     return f"in this suite the {agent} agent is a script that finds its series {means}. A model can be run there."
+
+
+def within_reach(agent: str, tasks: Sequence[Task]) -> Sequence[Task]:
+    """An agent that follows reference solutions is not set the tasks that have none, which it could only fail."""
+    solved = [task for task in tasks if task.solved]
+    if agent not in _QUERYING or len(solved) == len(tasks):
+        return tasks
+    why = f"the {agent} agent is a script, and your own questions have no solution for it to follow"
+    if not solved:
+        raise InputError(f"Run a model on these tasks: {why}.")
+    say(f"Left out {len(tasks) - len(solved):,} of {len(tasks):,} tasks: {why}.")
+    return solved
 
 
 async def require_readable_replies(arm: Arm, suite: Suite, settings: Settings, runtime: Runtime) -> None:

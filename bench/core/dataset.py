@@ -1,5 +1,6 @@
 """A dataset on disk: Parquet files and a catalogue that arms may see, beside notes that they may not."""
 
+import os
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,7 +15,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 from pydantic import ValidationError
 
-from bench.core.catalog import Catalog, Table, parquet_files
+from bench.core.catalog import Catalog, Fingerprint, Table, parquet_files
 from bench.core.fingerprint import RowHasher
 
 ROW_GROUP_ROWS = 65_536
@@ -70,6 +71,7 @@ class DatasetWriter:
         self._tables: dict[str, Table] = {}
         self._hashers: dict[str, RowHasher] = {}
         self._pieces: dict[str, int] = {}
+        self._adopted: dict[str, Fingerprint] = {}
 
     def write(self, table: Table, rows: pa.Table) -> None:
         """Add a piece, best of 100,000 to 1,000,000 rows and sorted by series and time."""
@@ -86,8 +88,20 @@ class DatasetWriter:
         self._pieces[table.name] += 1
         self._hashers[table.name].add(rows)
 
+    def adopt(self, dataset: Dataset) -> None:
+        """Add all of another dataset's tables as they are, by hard links where the file system has them."""
+        for table in dataset.catalog.tables:
+            source, target = dataset.public / table.name, self._public / table.name
+            try:
+                shutil.copytree(source, target, copy_function=os.link)
+            except OSError:
+                shutil.rmtree(target)
+                shutil.copytree(source, target)
+            self._tables[table.name] = table
+        self._adopted |= dataset.catalog.fingerprints
+
     def finish(self) -> None:
-        fingerprints = {name: hasher.result() for name, hasher in self._hashers.items()}
+        fingerprints = self._adopted | {name: hasher.result() for name, hasher in self._hashers.items()}
         Catalog(tables=tuple(self._tables.values()), fingerprints=fingerprints).write(self._public)
 
 

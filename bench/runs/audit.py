@@ -1,4 +1,4 @@
-"""Shows that a generated suite is sound: a perfect agent passes it, and blind or careless ones do not."""
+"""Shows that a suite is sound: a perfect agent passes it, and blind or careless ones do not."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -75,15 +75,16 @@ class Audit:
             for each in self.conditions
         ]
         intents = {number: f"{number} {name}" for number, name in INTENTS.items()}
+        authored, tagged = _is_authored(suite), [task for task in tasks if task.intents]
         parts = [
             f"Suite {suite.spec.name}, seed {suite.spec.seed}: {len(tasks):,} tasks from "
             f"{len({task.template for task in tasks})} templates on {rows:,} rows. Every agent here is a script.",
             _table(verdicts, "Condition", "Tasks", "Share", "Required", "Holds"),
             "\n".join(self.left_out),
-            _counts("Family", tasks, FAMILIES, lambda task: [task.family]),
-            _counts("Workload", tasks, WORKLOADS, lambda task: [task.workload]),
-            _counts("Intent", tasks, intents.values(), lambda task: [intents[each] for each in task.intents]),
-            _counts("Band", tasks, ("easy", "medium", "hard"), lambda task: [str(task.band)]),
+            _counts("Family", tasks, FAMILIES if authored else (), lambda task: [task.family]),
+            _counts("Workload", tasks, WORKLOADS if authored else (), lambda task: [task.workload]),
+            _counts("Intent", tagged, intents.values(), lambda task: [intents[each] for each in task.intents]),
+            _counts("Band", tagged, ("easy", "medium", "hard"), lambda task: [str(task.band)]),
         ]
         return "\n\n".join(filter(None, parts))
 
@@ -92,25 +93,39 @@ def audit(spec: SuiteSpec, settings: Settings, arms: Sequence[str] = ()) -> Audi
     """With no `arms`, the reference runs in each of the kit's arms that can run here."""
     usable, left_out = _usable_arms(arms, settings)
     suite = cached_suite(spec, settings)
+    if unsolved := sum(not task.solved for task in suite.tasks):
+        left_out.append(
+            f"Not audited: whether your own questions ({unsolved:,}) can be solved, and whether their answers are "
+            "right. They have no reference solution, so only refusing and guessing were tried on them."
+        )
     return Audit(suite, tuple(conditions(suite, settings, usable)), tuple(left_out))
 
 
 def conditions(suite: Suite, settings: Settings, arms: Sequence[str]) -> Iterable[Condition]:
+    solved = [task for task in suite.tasks if task.solved]
     for arm in arms:
-        measures = try_suite(suite, settings, "reference", [arm])
-        yield _scored(f"reference in {resolve_arm(arm).name}", suite.tasks, measures, least=100)
+        measures = try_suite(suite, settings, "reference", [arm], solved) if solved else []
+        yield _scored(f"reference in {resolve_arm(arm).name}", solved, measures, least=100)
 
     # These agents call no tool, so any arm will do. The reference engine's start soonest.
     one_arm = [next((arm for arm in arms if arm in ENGINES[reference_engine()].arms), arms[0])]
     for agent, most in (("refuse", MAX_REFUSE_PERCENT), ("guess", MAX_GUESS_PERCENT)):
         yield _scored(agent, suite.tasks, try_suite(suite, settings, agent, one_arm), most=most)
     trapped = [task for task in suite.tasks if task.traps]
+    if not trapped and not _is_authored(suite):
+        return
     measures = try_suite(suite, settings, "naive", one_arm, trapped) if trapped else []
     yield _scored("naive where there is a trap", trapped, measures, most=0)
 
-    answerable = [task for task in suite.tasks if not task.expected.refused]
-    with_trap = sum(bool(task.traps) for task in answerable)
-    yield Condition("answerable tasks with a trap", with_trap, len(answerable), least=MIN_TRAP_PERCENT)
+    if _is_authored(suite):
+        answerable = [task for task in suite.tasks if not task.expected.refused]
+        with_trap = sum(bool(task.traps) for task in answerable)
+        yield Condition("answerable tasks with a trap", with_trap, len(answerable), least=MIN_TRAP_PERCENT)
+
+
+def _is_authored(suite: Suite) -> bool:
+    """Whether its templates were written for its data. Only those can be expected to have traps."""
+    return any(task.workload in WORKLOADS for task in suite.tasks)
 
 
 def _scored(
@@ -139,9 +154,12 @@ def _usable_arms(named: Sequence[str], settings: Settings) -> tuple[list[str], l
 
 
 def _counts(title: str, tasks: Sequence[Task], names: Iterable[str], of: Callable[[Task], list[str]]) -> str:
+    """A row for each of the `names`, or with none, for each group that there is."""
     counts = Counter(name for task in tasks for name in of(task))
     templates = Counter(name for task in {task.template: task for task in tasks}.values() for name in of(task))
-    rows = [(name, templates[name], counts[name], f"{counts[name] / len(tasks):.1%}") for name in names]
+    if not tasks:
+        return ""
+    rows = [(name, templates[name], counts[name], f"{counts[name] / len(tasks):.1%}") for name in names or counts]
     return _table(rows, title, "Templates", "Tasks", "Share")
 
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PositiveInt
 
 from bench.agents.choice import describe_agent, require_model_access
+from bench.agents.scripted import within_reach
 from bench.core.errors import InputError
 from bench.core.frozen import Frozen
 from bench.core.progress import say, warn
@@ -92,7 +93,7 @@ def carry_out(
     suite = cached_suite(spec, settings)
     for remark in suite.notes.remarks:
         say(remark)
-    tasks = select_tasks(suite, request.families, request.limit, request.tasks)
+    tasks = within_reach(agent.name, select_tasks(suite, request.families, None, request.tasks))[: request.limit]
     experiment = Experiment.plan(settings, suite, tasks, entries, request.mode, request.shard, agent, own_prompt)
     if request.dry_run:
         print(estimate(experiment.manifest, request.out))

@@ -59,6 +59,8 @@ class Task(Frozen):
     labels: dict[str, str] = Field(default_factory=dict)
     """Further ways to group tasks in a report, such as `tier`."""
     focus: Focus | None = None
+    solved: bool = Field(True, exclude_if=bool)
+    """Whether there is a reference solution. A user's own question has none."""
 
     @property
     def band(self) -> Band | None:

@@ -17,6 +17,7 @@ from bench.suites.composed.plan import (
     GroupingKind,
     Operator,
     Order,
+    Period,
     Plan,
     Screen,
     Threshold,
@@ -35,25 +36,34 @@ _MOST_BUCKETS = 150
 class Composer:
     """`compose` leaves a finished `plan` and its result in `rows`, or raises `Unfit`."""
 
+    widths: Sequence[int] = meaning.WIDTHS
+
     def __init__(self, store: Store, dice: Dice) -> None:
         self.store, self.dice, self.rng = store, dice, dice.rng
         self.room = MOST_STEPS[dice.tier]
-        workload = dice.pick("workload", list(store.quantities))
+        workload = self.workload()
         self.quantity = choose_quantity(dice, store.quantities[workload])
         scope = choose_scope(dice, self.quantity)
         members = [self.quantity.members[key] for key in scope.keys]
         self.profile = store.series(self.quantity.signal, self.rng.choice(scope.keys)).profile
         units, zones = {each.unit for each in members}, {each.zone for each in members}
+        # A faulty reading of a counter looks like a restart.
+        qualities = ["good"] if self.quantity.kind == "counter" else ["any", "good"]
         self.plan = Plan(
             workload=workload,
             signal=self.quantity.signal,
             kind=self.quantity.kind,
             unit=units.pop() if len(units) == 1 else None,
             scope=scope,
-            period=choose_period(dice, self.profile, len(members), zones.pop() if len(zones) == 1 else "UTC"),
-            # A faulty reading of a counter looks like a restart.
-            good_only=dice.pick("quality", ["good"] if self.quantity.kind == "counter" else ["any", "good"]) == "good",
+            period=self.period(len(members), zones.pop() if len(zones) == 1 else "UTC"),
+            good_only=self.quantity.signal.good is not None and dice.pick("quality", qualities) == "good",
         )
+
+    def workload(self) -> str:
+        return self.dice.pick("workload", list(self.store.quantities))
+
+    def period(self, series: int, zone: str) -> Period:
+        return choose_period(self.dice, self.profile, series, zone)
 
     def compose(self) -> None:
         self.screen()
@@ -174,7 +184,7 @@ class Composer:
         """Of buckets that divide the period, and are not too many."""
         length = self.plan.period.seconds
         most = _MOST_BUCKETS // (len(set(truth.owners(self.plan, self.store))) if self.plan.by else 1)
-        usual = meaning.widths(self.profile, 2, 2_000, length // 4)
+        usual = meaning.widths(self.profile, 2, 2_000, length // 4, self.widths)
         fitting = [each for each in usual if length % each == 0 and length <= each * most]
         return self.any_of([each for each in fitting if to_fill and 2 * each <= self.pause] or fitting)
 

@@ -98,10 +98,10 @@ _ROWS = {
 
 
 def question(plan: Plan) -> str:
-    return " ".join(_Wording(plan).sentences())
+    return " ".join(Wording(plan).sentences())
 
 
-class _Wording:
+class Wording:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.variant = plan.period.start.toordinal() + len(plan.signal.noun)
@@ -139,17 +139,21 @@ class _Wording:
     def readings(self) -> Iterator[str]:
         plan, signal, scope = self.plan, self.plan.signal, self.plan.scope
         if scope.attributes:
-            tests = _listed([f"{_spoken(each.column)} is {each.value!r}" for each in scope.attributes])
+            tests = listed([f"{_spoken(each.column)} is {each.value!r}" for each in scope.attributes])
             whose = f"{'every' if len(scope.keys) > 1 else 'the'} {self.series} whose {tests}"
         else:
-            whose = f"{self.series}{'s' * (len(scope.keys) > 1)} {_listed([repr(key) for key in scope.keys])}"
+            whose = f"{self.series}{'s' * (len(scope.keys) > 1)} {listed([repr(key) for key in scope.keys])}"
         opening = self.vary("Take", "Look at", "Start from")
-        yield f"{opening} the {_named(signal, 'readings')} of {whose}, {_period(plan.period)}."
+        yield f"{opening} the {_named(signal, 'readings')} of {whose}, {spoken_period(plan.period)}."
         rules = ["Use only those of good quality" if plan.good_only else "Use them whatever their quality"]
         rules += ["skip NULLs"] if signal.nullable else []
         rules += ["count a repeated message once"] if signal.copies else []
         rules += [f"leave the values in each {self.series}'s own unit"] if plan.unit is None else []
-        yield f"{_listed(rules)}."
+        yield f"{listed(rules)}."
+        yield from self.screen()
+
+    def screen(self) -> Iterator[str]:
+        plan = self.plan
         if plan.screen and plan.screen.kind == "hours":
             since, until = (f"{hour:02}:00" for hour in plan.screen.hours)
             yield f"Keep only those taken from {since} until before {until} on each day, {_zone(plan.period)}."
@@ -230,7 +234,7 @@ class _Wording:
         if grouping.family in ("tumbling", "sliding", "calendar") and not filled:
             groups += f" that has {self.many}"
         each = " and each ".join(filter(None, [self.owner, groups]))
-        asked = _listed([self.fill_in(_AGGREGATES[aggregate.kind][1], aggregate) for aggregate in plan.aggregates])
+        asked = listed([self.fill_in(_AGGREGATES[aggregate.kind][1], aggregate) for aggregate in plan.aggregates])
         pooled = f", pooling these {self.series}s" + (f" by {self.owner}" if plan.by else "")
         pooled = pooled if len(plan.scope.keys) > 1 and plan.by != plan.signal.key else ""
         verb = self.vary("find", "compute", "work out", "calculate")
@@ -263,7 +267,7 @@ class _Wording:
     def result(self) -> str:
         plan = self.plan
         keys = [self.owner and f"the {self.owner}", self.row_key.format(one=self.one) if plan.has_buckets else ""]
-        columns = _listed([*filter(None, keys), *(f"the {measure}" for measure in self.measures)])
+        columns = listed([*filter(None, keys), *(f"the {measure}" for measure in self.measures)])
         exact = {"count", "changes", "span", "dwell", "first_time", "last_time", "peak_time"}
         whole = plan.rollup == "count" or (
             plan.aggregates
@@ -304,7 +308,7 @@ def _threshold(threshold: Threshold, values: str, pooled: str) -> str:
     return f"{'above' if threshold.above else 'below'} {level}"
 
 
-def _period(period: Period) -> str:
+def spoken_period(period: Period) -> str:
     start, end = (time.astimezone(ZoneInfo(period.zone)) for time in (period.start, period.end))
     last = end - timedelta(days=1)
     if period.kind == "hours":
@@ -343,5 +347,5 @@ def _spoken(column: str) -> str:
     return column.removesuffix("_id").replace("_", " ")
 
 
-def _listed(items: Sequence[str]) -> str:
+def listed(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]

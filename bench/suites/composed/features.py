@@ -96,7 +96,7 @@ def tier(plan: Plan) -> Tier:
     present = features(plan)
     steps = sum(feature.startswith(STEP_AXES) for feature in present)
     roomy = next(each for each in TIERS if steps <= MOST_STEPS[each])
-    return max(roomy, *(FEATURES[feature] for feature in present), key=TIERS.index)
+    return max(roomy, *(FEATURES.get(feature, roomy) for feature in present), key=TIERS.index)
 
 
 def intents(plan: Plan) -> tuple[int, ...]:

@@ -1,5 +1,7 @@
 """What makes sense next, given the plan so far and the profile of its series."""
 
+from collections.abc import Sequence
+
 from bench.suites.composed.plan import (
     DAY,
     HOUR,
@@ -18,8 +20,8 @@ from bench.suites.composed.plan import (
 from bench.suites.composed.quantities import CONVERSIONS
 from bench.suites.composed.store import Profile
 
-_WIDTHS = [minutes * MINUTE for minutes in (10, 15, 20, 30, 45, 90)]
-_WIDTHS += [hours * HOUR for hours in (1, 2, 3, 4, 5, 6, 8, 12, 36, 48, 72, 168)]
+WIDTHS = [minutes * MINUTE for minutes in (10, 15, 20, 30, 45, 90)]
+WIDTHS += [hours * HOUR for hours in (1, 2, 3, 4, 5, 6, 8, 12, 36, 48, 72, 168)]
 _PAUSES = [minutes * MINUTE for minutes in (3, 5, 8, 12, 20, 40, 45, 75, 90, 150)]
 
 _FOLLOWERS: dict[str, list[OperatorKind]] = {
@@ -66,9 +68,9 @@ def operators(plan: Plan) -> list[OperatorKind]:
     return [*following, "convert"] if convertible else following
 
 
-def widths(profile: Profile, fewest: int, most: int, longest: int) -> list[int]:
+def widths(profile: Profile, fewest: int, most: int, longest: int, usual: Sequence[int] = WIDTHS) -> list[int]:
     """The usual lengths of time that hold this many readings."""
-    return [each for each in _WIDTHS if fewest * profile.period <= each <= min(most * profile.period, longest)]
+    return [each for each in usual if fewest * profile.period <= each <= min(most * profile.period, longest)]
 
 
 def pauses(profile: Profile) -> list[int]:

@@ -16,18 +16,19 @@ CompanionRole = Literal["difference", "ratio", "correlation", "state"]
 
 class Condition(Frozen):
     column: str
-    value: str | int
+    value: str | int | bool | float
 
 
 class Signal(Frozen):
-    """Where one quantity's readings are stored, and what people call them. Their times are in the column `time`."""
+    """Where one quantity's readings are stored, and what people call them."""
 
     table: str
     key: str
+    """Empty if no column tells its series apart."""
     column: str
     noun: str
-    good: Condition
-    """What marks a reading of good quality."""
+    good: Condition | None = None
+    """What marks a reading of good quality, if anything does."""
     fixed: tuple[Condition, ...] = ()
     """The rest of the series key, where the table holds many quantities of each subject."""
     spelled: tuple[Condition, ...] = ()
@@ -36,6 +37,10 @@ class Signal(Frozen):
     boolean: bool = False
     copies: bool = False
     """A row may have been stored more than once."""
+    time: str = "time"
+    """Gold SQL is written only for this name."""
+    numbered: bool = False
+    """The key column holds integers."""
 
 
 class Scope(Frozen):

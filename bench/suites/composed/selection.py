@@ -14,9 +14,9 @@ from bench.suites.composed.store import MICROS, Profile, Store, instant
 from bench.suites.composed.truth import require
 
 _MOST_SERIES = 12
-_FEWEST_READINGS, _MOST_READINGS = 12, 12_000
+FEWEST_READINGS, MOST_READINGS = 12, 12_000
 _WHOLE_DAYS = [days * DAY for days in (1, 2, 3, 4, 5, 7, 10, 14, 21)]
-_LENGTHS: dict[PeriodKind, list[int]] = {
+LENGTHS: dict[PeriodKind, list[int]] = {
     "hours": [hours * HOUR for hours in (3, 4, 6, 8, 12, 18, 30, 36, 60)],
     "trailing": [hours * HOUR for hours in (6, 12, 24, 36, 48, 72, 120)],
     "days": _WHOLE_DAYS,
@@ -33,11 +33,14 @@ class Dice:
     rng: Rng
     chooser: Chooser
     tier: Tier
+    without: frozenset[str] = frozenset()
+    """Features that are never chosen."""
 
     def pick(self, axis: str, choices: Sequence[Choice]) -> Choice:
         """One of those that the tier has."""
         rank = TIERS.index(self.tier)
-        allowed = [each for each in choices if each is None or TIERS.index(FEATURES[f"{axis}:{each}"]) <= rank]
+        offered = [each for each in choices if f"{axis}:{each}" not in self.without]
+        allowed = [each for each in offered if each is None or TIERS.index(FEATURES[f"{axis}:{each}"]) <= rank]
         require(allowed, f"no {axis} fits")
         return self.chooser.choose(self.rng, axis, allowed)
 
@@ -70,9 +73,9 @@ def choose_scope(dice: Dice, quantity: Quantity) -> Scope:
 def choose_period(dice: Dice, profile: Profile, series: int, zone: str) -> Period:
     """A period within the series' span, with neither too few readings nor too many."""
     rng = dice.rng
-    shortest = _FEWEST_READINGS * profile.period
-    longest = min(_MOST_READINGS * profile.period // series, profile.end - profile.start - DAY)
-    lengths = {kind: [each for each in offered if shortest <= each <= longest] for kind, offered in _LENGTHS.items()}
+    shortest = FEWEST_READINGS * profile.period
+    longest = min(MOST_READINGS * profile.period // series, profile.end - profile.start - DAY)
+    lengths = {kind: [each for each in offered if shortest <= each <= longest] for kind, offered in LENGTHS.items()}
     if zone == "UTC":
         lengths["local_days"] = []
     if profile.end - profile.start < 59 * DAY:
@@ -84,7 +87,7 @@ def choose_period(dice: Dice, profile: Profile, series: int, zone: str) -> Perio
         gap = rng.choice(profile.gaps)
         begin = min(max((sum(gap) - length) // 2 + rng.integer(0, length // 4), profile.start), profile.end - length)
     zone = zone if kind == "local_days" else "UTC"
-    start = _opening(kind, instant(begin * MICROS).astimezone(ZoneInfo(zone)))
+    start = opening(kind, instant(begin * MICROS).astimezone(ZoneInfo(zone)))
     # On the wall clock, so that local days end at midnight across a clock change.
     end = start + timedelta(seconds=length)
     if kind == "months":
@@ -93,7 +96,7 @@ def choose_period(dice: Dice, profile: Profile, series: int, zone: str) -> Perio
     return Period(kind=kind, start=start.astimezone(UTC), end=end.astimezone(UTC), zone=zone)
 
 
-def _opening(kind: PeriodKind, time: datetime) -> datetime:
+def opening(kind: PeriodKind, time: datetime) -> datetime:
     hour = time.replace(minute=0, second=0)
     if kind in ("hours", "trailing"):
         return hour
@@ -110,6 +113,8 @@ def companions(
     for other in others:
         key = next((key for key, member in other.members.items() if member.subject == first.subject), None)
         if other is quantity or other.kind == "counter" or key is None or (key != keys[0] and len(keys) > 1):
+            continue
+        if key == keys[0] and not all(each in other.members for each in keys):
             continue
         roles: list[CompanionRole] = []
         if other.kind == "state":

@@ -99,7 +99,7 @@ class _Writer:
     def usable(self, signal: Signal, alias: str) -> list[str]:
         """The conditions under which a row of the right key is a reading that counts."""
         period, time = self.plan.period, f"{alias}.time"
-        equal = [*signal.spelled, *([signal.good] if self.plan.good_only else [])]
+        equal = [*signal.spelled, *([signal.good] if self.plan.good_only and signal.good else [])]
         tests = [f"{alias}.{each.column} = {self.literal(each.value)}" for each in equal]
         tests += [f"{time} >= {self.instant(period.start)}", f"{time} < {self.instant(period.end)}"]
         return [*tests, f"{alias}.{signal.column} IS NOT NULL"] if signal.nullable else tests

@@ -29,7 +29,7 @@ def instant(microseconds: int) -> datetime:
 class Profile:
     """When a series has readings, in seconds since 1970. Its kind is its quantity's."""
 
-    period: int
+    period: float
     """The mean time between readings, gaps aside."""
     regular: bool
     gaps: tuple[tuple[int, int], ...]
@@ -77,7 +77,8 @@ class Store:
         """A workload's quantities are all in one table."""
         signal = quantities[0].signal
         key = [signal.key, *(each.column for each in signal.fixed)]
-        wanted = list(dict.fromkeys(["time", signal.good.column, *(each.signal.column for each in quantities)]))
+        quality = [signal.good.column] if signal.good else []
+        wanted = list(dict.fromkeys(["time", *quality, *(each.signal.column for each in quantities)]))
         rows = dataset.read(signal.table, columns=[*key, *wanted])
         rows["time"] = rows["time"].dt.tz_localize(None).astype(np.int64)
         columns = {name: rows[name].to_numpy() for name in wanted}

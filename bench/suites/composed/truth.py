@@ -64,8 +64,8 @@ def read(plan: Plan, store: Store) -> pd.DataFrame:
         "value": columns[plan.signal.column].astype(np.float64),
     }
     kept = ~np.isnan(readings["value"])
-    if plan.good_only:
-        kept &= columns[plan.signal.good.column] == plan.signal.good.value
+    if plan.good_only and (good := plan.signal.good):
+        kept &= columns[good.column] == good.value
     if screen := plan.screen:
         if screen.kind == "hours":
             hours = _calendar(time, "hour", plan.period.zone)
@@ -93,8 +93,8 @@ def _accompany(plan: Plan, companion: Companion, store: Store, key: str, time: T
     other = store.series(companion.signal, companion.key or key)
     latest = np.searchsorted(other.times, time, side="right") - 1
     found = latest >= 0 if companion.role == "state" else other.times[latest] == time
-    if plan.good_only and companion.role != "state":
-        found &= other.columns[companion.signal.good.column][latest] == companion.signal.good.value
+    if plan.good_only and companion.role != "state" and (good := companion.signal.good):
+        found &= other.columns[good.column][latest] == good.value
     return np.where(found, other.columns[companion.signal.column][latest], np.nan)
 
 

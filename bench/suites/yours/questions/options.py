@@ -9,8 +9,8 @@ from pydantic import Field, StrictBool, StringConstraints, field_validator, mode
 from bench.core.answer import Answer, Instant, Interval, Number
 from bench.core.errors import InputError
 from bench.core.frozen import Frozen
+from bench.core.units import is_percent, is_readable
 from bench.core.userfiles import validate
-from bench.scoring.units import is_percent, is_readable
 from bench.suites.yours.questions.sheet import read_sheet
 
 MAX_TASKS = 1_000
@@ -44,6 +44,8 @@ class Own(Frozen):
     unit: Text | None = None
     tolerance: float | str | None = None
     """In the value's unit, or as in "2%" a share of the value."""
+    difference: StrictBool = False
+    """The value is a change or a spread, so a temperature converts without its offset."""
     entities: tuple[Text, ...] | None = Field(None, min_length=1)
     time: Instant | None = None
     start: Instant | None = None

@@ -36,6 +36,7 @@ def own_tasks(questions: Sequence[Own], dataset: Dataset) -> list[Task]:
 def _task(own: Own, answer: Answer) -> Task:
     # Questions that differ only in their numbers and quoted names succeed and fail together.
     wording = re.sub(r"""[\d.,:-]+|"[^"]*"|(?<!\w)'[^']*'""", "", own.question.casefold()).split()
+    tolerance = _tolerance(own, answer.value or 0.0)
     return Task(
         id=f"own-{own.id or digest(own.question)[:8]}",
         template=f"own-{own.kind or digest(wording)[:6]}",
@@ -43,7 +44,7 @@ def _task(own: Own, answer: Answer) -> Task:
         workload=WORKLOAD,
         question=own.question,
         expected=answer.model_copy(update={"unit": own.unit}),
-        check=TypedCheck(tolerance=_tolerance(own, answer.value or 0.0), slack_seconds=own.slack_seconds),
+        check=TypedCheck(tolerance=tolerance, difference=own.difference, slack_seconds=own.slack_seconds),
         labels={"source": "own"},
         solved=False,
     )

@@ -70,7 +70,7 @@ def _cell(key: str, cell: str, decimal: str | None, separator: str) -> object:
         return _number(cell, decimal, separator)
     if key in ("time", "start", "end"):
         return _time(cell)
-    if key == "refused":
+    if key in ("refused", "difference"):
         if cell.casefold() not in _TRUTHS:
             raise ValueError("Write yes or no")
         return _TRUTHS[cell.casefold()]

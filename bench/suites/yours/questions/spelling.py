@@ -4,6 +4,7 @@ Its own columns begin with an underscore, as none of a table's can. Each step gi
 """
 
 import operator
+from collections.abc import Callable
 from functools import reduce
 
 from bench.query import form
@@ -18,7 +19,7 @@ UNSPELLED = frozenset(
 
 KEY, TIME, BUCKET = "_key", "_time", "_bucket"
 
-_STATISTICS = {
+_STATISTICS: dict[str, Callable[[Expr], Expr]] = {
     "mean": form.mean,
     "min": form.lowest,
     "max": form.highest,

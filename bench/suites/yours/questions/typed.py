@@ -9,10 +9,10 @@ import pandas as pd
 
 from bench.core.answer import Answer, Interval
 from bench.core.frozen import digest
+from bench.core.units import is_readable
 from bench.query.script import Script
 from bench.scoring.task import Focus, Task
 from bench.scoring.typed import TypedCheck
-from bench.scoring.units import is_readable
 from bench.suites.composed.english import Wording, listed, spoken_period
 from bench.suites.composed.features import cluster, family, intents, tier
 from bench.suites.composed.plan import Companion, Plan, Signal

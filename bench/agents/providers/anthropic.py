@@ -41,13 +41,15 @@ class Model(Provider):
             base_url=(self.base_url or "https://api.anthropic.com").strip().rstrip("/").removesuffix("/v1"),
             # The SDK sends a bearer token, and many other servers read only this header.
             default_headers={"x-api-key": key} if self.base_url else None,
-            **self.patience(),
+            **self.transport(),
         )
 
-    def patience(self) -> dict[str, Any]:
+    def transport(self) -> dict[str, Any]:
+        """The SDK's aiohttp client needs less of the driver's time than its default one."""
         import anthropic
 
-        return {"max_retries": 0, "timeout": anthropic.Timeout(self.settings.request_seconds, connect=10)}
+        timeout = anthropic.Timeout(self.settings.request_seconds, connect=10)
+        return {"max_retries": 0, "timeout": timeout, "http_client": anthropic.DefaultAioHttpClient()}
 
     async def __aenter__(self) -> Self:
         await self.client.__aenter__()
@@ -86,7 +88,7 @@ class Model(Provider):
     async def request(self, briefing: Briefing, turns: Sequence[Turn], meter: Meter) -> Reply:
         import anthropic
 
-        incoming = Incoming(meter)
+        incoming, streaming = Incoming(meter), False
         try:
             # Blocks are stored and sent back as they came, so the SDK's typed copies of them would be wasted work.
             async with await self.client.post(
@@ -98,11 +100,14 @@ class Model(Provider):
             ) as stream:
                 if "event-stream" not in stream.response.headers.get("content-type", ""):
                     return incoming.whole((await stream.response.aread()).decode("utf-8-sig", errors="replace"))
+                streaming = True
                 async for event in stream.raw_events(stream.response):
                     incoming.add(event.event, event.data)
         except anthropic.APIStatusError as error:
             raise Fault(error.message, error.status_code, error.response.headers) from None
         except anthropic.APIConnectionError as error:
+            if streaming:
+                meter.count()  # Events that came just before a connection broke can be lost with it.
             if not incoming.ended:
                 raise Fault(f"{error} {error.__cause__!r}") from None
         return incoming.reply()

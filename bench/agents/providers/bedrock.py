@@ -52,7 +52,11 @@ class Model(Messages):
         from anthropic import AsyncAnthropicBedrock
 
         return AsyncAnthropicBedrock(
-            api_key=self.key, aws_region=self.region, base_url=self.base_url, middleware=[_as_events], **self.patience()
+            api_key=self.key,
+            aws_region=self.region,
+            base_url=self.base_url,
+            middleware=[_as_events],
+            **self.transport(),
         )
 
     def access(self) -> str | None:

@@ -47,7 +47,7 @@ class Model(Messages):
             project_id=self.project,
             region=self.region,
             base_url=self.base_url,
-            **self.patience(),
+            **self.transport(),
         )
 
     def access(self) -> str | None:

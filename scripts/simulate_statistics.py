@@ -1,11 +1,11 @@
 """Measure how often the report's intervals hold the truth, and how often equal arms are called different.
 
-    python scripts/simulate_statistics.py [--trials 4000] [--seed 1]
+    python scripts/simulate_statistics.py [--trials 4000] [--seed 1] [--gate]
 
 Each trial draws new templates, tasks and outcomes from a world whose true figures are known.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -16,7 +16,7 @@ from scipy import special
 from tabulate import tabulate
 
 from bench.core.progress import progress
-from bench.scoring import statistics
+from bench.scoring import gate, statistics
 from bench.scoring.statistics import Contrast, Curve, Estimate
 
 ARMS = 5
@@ -26,6 +26,9 @@ COST_RATIO = 0.7
 MEAN_COST = 1000.0
 MEAN_CALLS = 4
 COST_SIGMA = 0.8
+MEAN_ERRORS = 0.3
+WORSE_ACCURACY, WORSE_COST, WORSE_ERRORS = 0.15, 1.5, 2.0
+"""Of the worse build that the gate should catch: a drop, and two factors."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class World:
         """Log-normal, by arm and task: one episode in twenty costs over 3.7 times the median."""
         return np.asarray(MEAN_COST * np.exp(COST_SIGMA * self.draw(rng)[:, 0] - COST_SIGMA**2 / 2))
 
+
+Trial = Callable[[World, np.random.Generator], dict[str, bool]]
 
 WORLDS = (
     World("20 templates of 1 or 2 tasks", (1, 2) * 10, 0.7, 0.5),
@@ -122,9 +127,43 @@ def budget_trial(world: World, rng: np.random.Generator) -> dict[str, bool]:
     }
 
 
-def simulate(
-    world: World, trials: int, seed: int, play: Callable[[World, np.random.Generator], dict[str, bool]] = trial
-) -> dict[str, float]:
+def gate_figures(world: World, rng: np.random.Generator) -> dict[str, NDArray[np.float64]]:
+    """Of three builds, by build and task: two that are the same, and one that is worse in every figure.
+
+    Calls, tokens and seconds rise together, and one episode in fifty runs away at ten times the cost. Errors are rare
+    and come in bursts. Each run's clock is off by a factor of its own.
+    """
+    worse = np.array([[0], [0], [1]])
+    limit = special.ndtri(world.accuracy - worse * WORSE_ACCURACY)
+    effort = world.costs(rng)[:3] / MEAN_COST * WORSE_COST**worse
+    effort *= np.where(rng.random(effort.shape) < 0.02, 10, 1)
+    clock = rng.lognormal(0, gate.CLOCK_DRIFT / np.sqrt(2), size=(3, 1))
+    return {
+        "accuracy": (world.draw(rng)[:3, 0] < limit).astype(float),
+        "tokens": MEAN_COST * effort * rng.lognormal(0, 0.2, effort.shape),
+        "calls": np.ceil(MEAN_CALLS * effort),
+        "errors": rng.poisson(world.costs(rng)[:3] / MEAN_COST * MEAN_ERRORS * WORSE_ERRORS**worse).astype(float),
+        "seconds": clock * effort * rng.lognormal(0, 0.3, effort.shape),
+    }
+
+
+def gate_trial(world: World, rng: np.random.Generator) -> dict[str, bool]:
+    """Whether `bench compare` trips on each figure alone, and on all five at once."""
+    figures, clusters, tripped = gate_figures(world, rng), world.clusters, {}
+    for place, build in enumerate(("same", "worse"), 1):
+        shifts = {
+            name: gate.shift_of(name, each[0].tolist(), each[place].tolist(), clusters)
+            for name, each in figures.items()
+        }
+        for name, gated in {
+            **{name: [shift] for name, shift in shifts.items()},
+            "all five": [*shifts.values()],
+        }.items():
+            tripped[f"{build}: {name}"] = any(finding == "worse" for _, finding in gate.judge(gated))
+    return tripped
+
+
+def simulate(world: World, trials: int, seed: int, play: Trial = trial) -> dict[str, float]:
     rng = np.random.default_rng(seed)
     results = [play(world, rng) for _ in range(trials)]
     return {name: fmean(result[name] for result in results) for name in results[0]}
@@ -143,20 +182,26 @@ def _any_found(contrasts: list[Contrast | None]) -> bool:
 @click.command(help=__doc__)
 @click.option("--trials", type=click.IntRange(min=1), default=4000, show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
-def main(trials: int, seed: int) -> None:
-    rates, budgets = {}, {}
-    with progress("Simulating", len(WORLDS)) as advance:
-        for world in WORLDS:
-            rates[world] = simulate(world, trials, seed)
-            budgets[world] = simulate(world, trials, seed, budget_trial)
-            advance(1)
-    for title, names, found in (
-        ("Coverage of 95% intervals", COVERAGES, rates),
-        ("Equal arms called different", FALSE_ALARMS, rates),
-        ("The lead over all budgets", (*BUDGET_ALARMS, *BUDGET_LEADS), budgets),
-    ):
-        rows = [[world.name, *(f"{found[world][name]:.1%}" for name in names)] for world in WORLDS]
-        click.echo(f"{title}\n\n{tabulate(rows, ['Templates and tasks', *names], tablefmt='github')}\n")
+@click.option("--gate", "of_gate", is_flag=True, help="Measure the gate of `bench compare` instead.")
+def main(trials: int, seed: int, of_gate: bool) -> None:
+    gates = (*gate.GATES, "all five")
+    tables: dict[Trial, Mapping[str, Sequence[str]]] = {
+        trial: {"Coverage of 95% intervals": COVERAGES, "Equal arms called different": FALSE_ALARMS},
+        budget_trial: {"The lead over all budgets": (*BUDGET_ALARMS, *BUDGET_LEADS)},
+        gate_trial: {
+            f"The gate trips on the {build} build": [f"{build}: {name}" for name in gates]
+            for build in ("same", "worse")
+        },
+    }
+    for play in [gate_trial] if of_gate else [trial, budget_trial]:
+        found = {}
+        with progress("Simulating", len(WORLDS)) as advance:
+            for world in WORLDS:
+                found[world] = simulate(world, trials, seed, play)
+                advance(1)
+        for title, names in tables[play].items():
+            rows = [[world.name, *(f"{found[world][name]:.1%}" for name in names)] for world in WORLDS]
+            click.echo(f"{title}\n\n{tabulate(rows, ['Templates and tasks', *names], tablefmt='github')}\n")
 
 
 if __name__ == "__main__":

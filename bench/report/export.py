@@ -1,9 +1,9 @@
-"""A run's episodes as one flat row each, in JSON Lines, CSV or Parquet."""
+"""The episodes of some runs as one flat row each, in JSON Lines, CSV or Parquet."""
 
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, get_args, get_origin
 
 import pyarrow as pa
@@ -50,24 +50,41 @@ def episode_rows(run: RunFolder) -> list[dict[str, Any]]:
     return [rows[key] for key in sorted(rows, key=lambda key: order.get(key, len(order)))]
 
 
-def as_jsonl(run: RunFolder) -> Iterator[bytes]:
-    for row in episode_rows(run):
+def run_names(runs: Sequence[RunFolder]) -> list[str]:
+    """Each folder's name, or its path as given where two have one name."""
+    names = [run.path.resolve().name for run in runs]
+    return [name if names.count(name) == 1 else str(run.path) for run, name in zip(runs, names, strict=True)]
+
+
+def as_jsonl(run: RunFolder, *more: RunFolder) -> Iterator[bytes]:
+    _, rows = _table(run, *more)
+    for row in rows:
         line = {**row, "answer": row["answer"] and json.loads(row["answer"])}
         yield json.dumps(line).encode() + b"\n"
 
 
-def as_csv(run: RunFolder) -> Iterator[bytes]:
+def as_csv(run: RunFolder, *more: RunFolder) -> Iterator[bytes]:
+    columns, rows = _table(run, *more)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    writer.writerows([_csv_cell(row[name]) for name in COLUMNS] for row in episode_rows(run))
+    writer.writerow(columns)
+    writer.writerows([_csv_cell(row[name]) for name in columns] for row in rows)
     yield text.getvalue().encode()
 
 
-def as_parquet(run: RunFolder) -> Iterator[bytes]:
+def as_parquet(run: RunFolder, *more: RunFolder) -> Iterator[bytes]:
+    columns, rows = _table(run, *more)
     file = io.BytesIO()
-    pq.write_table(pa.Table.from_pylist(episode_rows(run), schema=pa.schema(COLUMNS)), file, compression="zstd")
+    pq.write_table(pa.Table.from_pylist(rows, schema=pa.schema(columns)), file, compression="zstd")
     yield file.getvalue()
+
+
+def _table(*runs: RunFolder) -> tuple[dict[str, pa.DataType], list[dict[str, Any]]]:
+    """Several runs get a last column that tells them apart."""
+    if len(runs) == 1:
+        return COLUMNS, episode_rows(runs[0])
+    named = zip(runs, run_names(runs), strict=True)
+    return {**COLUMNS, "run": pa.string()}, [{**row, "run": name} for run, name in named for row in episode_rows(run)]
 
 
 def _csv_cell(value: object) -> object:

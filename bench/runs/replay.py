@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 
 import anyio
@@ -9,10 +10,11 @@ import anyio
 from bench.agents.loop import brief, call_tool
 from bench.arms.definitions import ARMS, Arm, resolve_arm
 from bench.arms.launch import choose_runtime, open_arm
-from bench.core.arm import ArmInfo, RunningArm, ToolSession
+from bench.core.arm import ArmDown, ArmInfo, RunningArm, Runtime, ToolSession
 from bench.core.errors import InputError
 from bench.core.progress import progress
-from bench.core.transcript import ToolCall
+from bench.core.protocol import QueryResult
+from bench.core.transcript import ToolCall, ToolResult
 from bench.runs.effort import tool_calls
 from bench.runs.folder import RunFolder
 from bench.runs.plan import other_version, tool_differences
@@ -21,6 +23,62 @@ from bench.runs.signals import run_until_signalled
 from bench.scoring.replies import Match, compare_replies, compare_results
 from bench.settings import Settings
 from bench.suites.base import Suite
+
+SCHEMA = "the schema in the prompt"
+SUBMITTED = "the submitted query"
+_OTHER_SCHEMA = f"{SCHEMA} is not the arm's"
+
+
+@dataclass(frozen=True)
+class Resent:
+    """Something that an episode asked of its arm, with the recorded reply and today's."""
+
+    place: str
+    call: ToolCall | None
+    """None for `SCHEMA` and `SUBMITTED`, which the kit asks for itself."""
+    old: ToolResult
+    new: ToolResult
+    match: Match
+
+    @property
+    def differs(self) -> bool:
+        return self.match == "different" or self.old.is_error != self.new.is_error
+
+
+async def send_again(run: RunFolder, episode: Episode, session: ToolSession, arm: ArmInfo) -> list[Resent]:
+    """In the recorded order, up to the first that the arm does not survive."""
+    manifest, transcript, sent = run.manifest, episode.transcript, []
+    place, call, old = SCHEMA, None, ToolResult(call_id="", text=transcript.prompt)
+    try:
+        briefing = await brief(run.tasks[episode.measures.task_id], arm, session, manifest.mode, manifest.max_turns)
+        if manifest.mode == "query":
+            new = ToolResult(call_id="", text=briefing.prompt)
+            sent.append(Resent(place, None, old, new, "same" if old == new else "different"))
+        offered = [tool.name for tool in briefing.tools]
+        for number, call, old in tool_calls(transcript):
+            place = f"turn {number}, {call.name}"
+            new = await call_tool(call, session, offered)
+            sent.append(Resent(place, call, old, new, compare_replies(old.text, new.text, _sql(call, arm), arm.engine)))
+        if episode.answer and (query := episode.answer.query) and (recorded := transcript.query_result):
+            place, call, old = SUBMITTED, None, _as_reply(recorded)
+            result = await session.fetch(query)
+            sent.append(
+                Resent(place, None, old, _as_reply(result), compare_results(recorded, result, query, arm.engine))
+            )
+    except ArmDown as error:
+        sent.append(Resent(place, call, old, ToolResult(call_id="", text=str(error), is_error=True), "different"))
+    return sent
+
+
+def open_as_recorded(
+    arm: Arm, started: StartedArm, suite: Suite, settings: Settings, runtime: Runtime
+) -> AbstractAsyncContextManager[RunningArm]:
+    """With the switches and limits under which `started` ran."""
+    limits = started.info.limits
+    settings = settings.model_copy(
+        update={"call_seconds": limits.call_seconds, "call_memory_mb": limits.call_memory_mb}
+    )
+    return open_arm(arm, started.variant.without, suite.dataset, settings, runtime)
 
 
 @dataclass
@@ -42,11 +100,8 @@ class Replay:
         # Anyone can write a run folder, so its Python runs only in a container, whatever agent it names.
         runtimes = [choose_runtime(arm, self.settings, trusted=False) for arm in arms]
         for started, arm, runtime in zip(starts, arms, runtimes, strict=True):
-            variant, limits = started.variant, started.info.limits
-            settings = self.settings.model_copy(
-                update={"call_seconds": limits.call_seconds, "call_memory_mb": limits.call_memory_mb}
-            )
-            async with open_arm(arm, variant.without, self.suite.dataset, settings, runtime) as running:
+            variant = started.variant
+            async with open_as_recorded(arm, started, self.suite, self.settings, runtime) as running:
                 if changed := tool_differences(started.info, running.info):
                     self.problems.append(f"{variant.label}: not as recorded: {', '.join(changed)}.{self._advice}")
                     continue
@@ -77,24 +132,13 @@ class Replay:
             step(1)
 
     async def _first_fault(self, episode: Episode, session: ToolSession, arm: ArmInfo) -> str | None:
-        manifest, transcript = self.run.manifest, episode.transcript
-        briefing = await brief(
-            self.run.tasks[episode.measures.task_id], arm, session, manifest.mode, manifest.max_turns
-        )
-        if manifest.mode == "query" and briefing.prompt != transcript.prompt:
-            return "the schema in the prompt is not the arm's"
-        offered = [tool.name for tool in briefing.tools]
-        for number, call, old in tool_calls(transcript):
-            new = await call_tool(call, session, offered)
-            match = compare_replies(old.text, new.text, _sql(call, arm), arm.engine)
-            self.matches[match] += 1
-            if new.is_error != old.is_error or match == "different":
-                return f"turn {number}, {call.name}: recorded {old.text[:120]!r}, now {new.text[:120]!r}"
-        if episode.answer and (query := episode.answer.query) and transcript.query_result:
-            match = compare_results(transcript.query_result, await session.fetch(query), query, arm.engine)
-            self.matches[match] += 1
-            if match == "different":
-                return "the submitted query now gives another result"
+        for each in await send_again(self.run, episode, session, arm):
+            if each.call or each.place == SUBMITTED:
+                self.matches[each.match] += 1
+            if each.differs and each.call:
+                return f"{each.place}: recorded {each.old.text[:120]!r}, now {each.new.text[:120]!r}"
+            if each.differs:
+                return f"{each.place} now gives another result" if each.place == SUBMITTED else _OTHER_SCHEMA
         return None
 
     @property
@@ -112,3 +156,8 @@ def _sql(call: ToolCall, arm: ArmInfo) -> str | None:
     if arm.sql_tool and call.name == arm.sql_tool[0] and isinstance(call.arguments, dict):
         return str(call.arguments.get(arm.sql_tool[1]))
     return None
+
+
+def _as_reply(result: QueryResult) -> ToolResult:
+    rows = "\n".join(",".join(map(str, row)) for row in (result.columns, *result.rows))
+    return ToolResult(call_id="", text=result.error or rows, is_error=result.error is not None)

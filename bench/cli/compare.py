@@ -71,4 +71,5 @@ def _write(record: Frozen, parts: Iterable[Part], form: str) -> None:
         written = json.dumps(record.model_dump(), indent=1)
     else:
         written = lay_out(parts, markdown=form == "markdown")
-    deliver([written.encode(errors="backslashreplace"), b"\n"], None)
+    # A job's summary is appended to, and Markdown needs a blank line between blocks.
+    deliver([written.encode(errors="backslashreplace"), b"\n\n" if form == "markdown" else b"\n"], None)

@@ -18,7 +18,9 @@ _SHOWN = 50
 @click.command("verify")
 @click.argument("runs", nargs=-1, required=True, type=options.RUN_FOLDER, metavar="RUN...")
 @click.option("--replay", is_flag=True, help="Also run each recorded tool call again, in a fresh arm.")
-@click.option("--arm", "arm_files", multiple=True, metavar="FILE", help="For --replay: the file of someone's own arm.")
+@click.option(
+    "--arm", "arm_files", multiple=True, metavar="FILE", help="For --replay: the file of a variant or an own arm."
+)
 @options.data
 @options.runtime
 def command(runs: tuple[Path, ...], replay: bool, arm_files: tuple[str, ...], **flags: Any) -> None:

@@ -8,16 +8,15 @@ from dataclasses import dataclass, field
 import anyio
 
 from bench.agents.loop import brief, call_tool
-from bench.arms.definitions import ARMS, Arm, resolve_arm
+from bench.arms.definitions import Arm, recorded_arm
 from bench.arms.launch import choose_runtime, open_arm
 from bench.core.arm import ArmDown, ArmInfo, RunningArm, Runtime, ToolSession
-from bench.core.errors import InputError
 from bench.core.progress import progress
 from bench.core.protocol import QueryResult
 from bench.core.transcript import ToolCall, ToolResult
 from bench.runs.effort import tool_calls
 from bench.runs.folder import RunFolder
-from bench.runs.plan import other_version, tool_differences
+from bench.runs.plan import change_differences, other_version, tool_differences
 from bench.runs.records import Episode, StartedArm
 from bench.runs.signals import run_until_signalled
 from bench.scoring.replies import Match, compare_replies, compare_results
@@ -96,13 +95,14 @@ class Replay:
 
     async def check(self) -> None:
         starts = [started for variant in self.run.manifest.variants if (started := self.run.manifest.started(variant))]
-        arms = [self._arm(started) for started in starts]
+        arms = [recorded_arm(started.variant.arm, started.info, self.arm_files) for started in starts]
         # Anyone can write a run folder, so its Python runs only in a container, whatever agent it names.
         runtimes = [choose_runtime(arm, self.settings, trusted=False) for arm in arms]
         for started, arm, runtime in zip(starts, arms, runtimes, strict=True):
             variant = started.variant
             async with open_as_recorded(arm, started, self.suite, self.settings, runtime) as running:
-                if changed := tool_differences(started.info, running.info):
+                old, new = started.info, running.info
+                if changed := change_differences(old.changes, new.changes) + tool_differences(old, new):
                     self.problems.append(f"{variant.label}: not as recorded: {', '.join(changed)}.{self._advice}")
                     continue
                 queue = (each for each in self.run.episodes() if each.measures.variant == variant)
@@ -110,18 +110,6 @@ class Replay:
                     async with anyio.create_task_group() as workers:
                         for _ in range(self.settings.jobs):
                             workers.start_soon(self._work, running, queue, step)
-
-    def _arm(self, started: StartedArm) -> Arm:
-        """A command is never taken from the run folder: the user names the arm's file, and it must be the same."""
-        name, recorded = started.variant.arm, started.info.declaration
-        if recorded is None:
-            if name not in ARMS:
-                raise InputError(f"The run names an arm {name!r}, which this version of the kit does not have.")
-            return ARMS[name]
-        for arm in map(resolve_arm, self.arm_files):
-            if arm.declaration and arm.declaration.recorded() == recorded:
-                return arm
-        raise InputError(f"{name} is someone's own arm. To replay it, pass the same arm file as --arm FILE.")
 
     async def _work(self, arm: RunningArm, queue: Iterator[Episode], step: Callable[[int], None]) -> None:
         for episode in queue:

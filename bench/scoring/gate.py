@@ -1,5 +1,6 @@
 """Whether a figure got worse from one run to another. docs/comparing.md gives the measured false alarms and power."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -11,12 +12,14 @@ GATES = ("accuracy", "tokens", "calls", "errors", "seconds")
 
 CLOCK_DRIFT = 0.1
 """Assumed: the load on the machine and the provider moves all of one run's times against another's by about this."""
+SCRIPT_DRIFT = 0.35
+"""All of a script's time is the machine's. On a busy one, the same run twice has differed by a factor of 1.8."""
 
 Scale = Literal["points", "count", "ratio"]
 Finding = Literal["worse", "better", "no clear change", "too small to tell"]
 
 LARGE: dict[Scale, float] = {"points": 0.1, "count": 0.25, "ratio": 1.5}
-"""Runs that cannot rule out a worsening of this size are too small to tell."""
+"""Runs that cannot rule out a worsening of this size, beyond the clock's drift, are too small to tell."""
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,21 @@ class Shift:
     scale: Scale
     contrast: Contrast
     templates: int
+    drift: float = 0
+    """The part of its error that no number of tasks would reduce."""
 
 
-def shift_of(figure: str, base: Sequence[float], new: Sequence[float], clusters: Sequence[str]) -> Shift:
+def shift_of(
+    figure: str, base: Sequence[float], new: Sequence[float], clusters: Sequence[str], *, scripted: bool = False
+) -> Shift:
     """Errors are often none at all, so they are a difference, as is any cost that is too rare for a ratio."""
     templates = len(set(clusters))
     if figure == "accuracy":
         return Shift("points", statistics.difference(new, base, clusters), templates)
-    ratio = statistics.ratio(new, base, clusters, CLOCK_DRIFT if figure == "seconds" else 0)
+    drift = 0 if figure != "seconds" else SCRIPT_DRIFT if scripted else CLOCK_DRIFT
+    ratio = statistics.ratio(new, base, clusters, drift)
     if figure != "errors" and ratio and (ratio.p is not None or templates < 2):
-        return Shift("ratio", ratio, templates)
+        return Shift("ratio", ratio, templates, drift)
     return Shift("count", statistics.count_difference(new, base, clusters), templates)
 
 
@@ -52,4 +60,4 @@ def _finding(shift: Shift, contrast: Contrast, tests: int) -> Finding:
     if contrast.low is None or contrast.high is None or shift.templates < statistics.fewest_clusters(tests):
         return "too small to tell"
     worst = -contrast.low if shift.scale == "points" else contrast.high
-    return "too small to tell" if worst > LARGE[shift.scale] else "no clear change"
+    return "too small to tell" if worst > LARGE[shift.scale] * math.exp(2 * shift.drift) else "no clear change"

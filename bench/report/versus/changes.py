@@ -105,7 +105,9 @@ def compare_runs(
             )
     if any(each.figure == "bytes_read" for each in gated):
         notes.append("Tokens are not known for this agent, so the gate on tokens takes bytes read.")
-    if any(side.run.manifest.agent.kind == "scripted" for pair in pairs for side in (pair.base, pair.new)):
+    if any(figures["seconds"].finding in ("worse", "better") for figures in changes):
+        notes.append("Seconds also hold the load on the machine and the provider, and the effect of --jobs.")
+    if any(pair.scripted for pair in pairs):
         notes.append("A script's calls are written in advance: it shows what broke, and not what helps a model.")
     return RunChange(
         fail_on=tuple(name for name in gate.GATES if name in fail_on),
@@ -147,7 +149,7 @@ def _measure(place: int, pair: Pair, fail_on: Collection[str]) -> Iterator[_Meas
     for name, figure in FIGURES.items():
         base, new = (side.entry.means(figure, pair.task_ids) for side in (pair.base, pair.new))
         if base and new:
-            shift = gate.shift_of(name, base, new, clusters)
+            shift = gate.shift_of(name, base, new, clusters, scripted=pair.scripted)
             yield _Measured(place, name, fmean(base), fmean(new), shift, name in gated)
         elif name == "tokens" and name in gated:
             gated.add("bytes_read")

@@ -33,13 +33,18 @@ class Side:
     @property
     def origin(self) -> str:
         """The kit's arm that it is, or is a variant of."""
-        return self.entry.variant.arm
+        info = self.entry.info
+        return info.changes.base if info and info.changes else self.entry.variant.arm
 
 
 @dataclass(frozen=True)
 class Pair:
     base: Side
     new: Side
+
+    @property
+    def scripted(self) -> bool:
+        return any(side.run.manifest.agent.kind == "scripted" for side in (self.base, self.new))
 
     @cached_property
     def altered(self) -> set[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from operator import eq
 from typing import get_args
 
@@ -86,7 +86,7 @@ def compare_replay(
 
 def _recorded(sides: list[Side], arm: Arm) -> Side:
     """The only arm, else the one of this name, else the one with the same origin."""
-    origin = arm.name
+    origin = arm.recipe.changes.base if arm.recipe else arm.name
     kin = [side for side in sides if side.origin == origin and not side.entry.variant.without]
     for found in (
         sides,
@@ -124,8 +124,12 @@ def describe(change: ReplayChange) -> Iterator[Part]:
 
 
 def _excerpts(finding: Finding) -> Iterator[str]:
-    """Each reply from shortly before the first place at which they differ."""
-    shared = sum(takewhile(bool, map(eq, finding.recorded, finding.now)))
+    """Of two results, the first line that differs. Either way, from shortly before the place where they part."""
+    old, new, where = finding.recorded, finding.now, ""
+    if finding.kind == "changed":
+        lines = enumerate(zip_longest(old.split("\n"), new.split("\n"), fillvalue="(none)"), 1)
+        old, new, where = next(((a, b, f", line {number}") for number, (a, b) in lines if a != b), (old, new, ""))
+    shared = sum(takewhile(bool, map(eq, old, new)))
     start = shared - _LEAD_IN if shared > 2 * _LEAD_IN else 0
-    for name, text in (("recorded", finding.recorded), ("now", finding.now)):
-        yield f"{name}: {'...' if start else ''}{shorten(text[start:], 240)}"
+    for name, text in (("recorded", old), ("now", new)):
+        yield f"{name}{where}: {'...' if start else ''}{shorten(text[start:], 240)}"

@@ -9,7 +9,11 @@ from bench.report.versus.layout import Heading, Part, shorten
 from bench.scoring.gate import Finding, Scale
 
 _MOST_FLIPS = 25
-_CHANGE: dict[Scale, wording.Style] = {"points": wording.points, "count": "{:+,.2f}".format, "ratio": wording.times}
+_CHANGE: dict[Scale, wording.Style] = {
+    "points": wording.points,
+    "count": lambda gap: f"{gap:+,.2f}" if round(gap, 2) else "0.00",
+    "ratio": wording.times,
+}
 _LEVEL: dict[str, wording.Style] = {"accuracy": wording.percent, "usd": wording.dollars}
 _KEY = (
     "Figures are means for one episode, paired by task. Accuracy changes in points, and x marks new over base. "

@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 from itertools import product
-from math import prod
+from math import isclose, prod
 from typing import Any
 
 from bench.core.names import as_seen
@@ -20,6 +20,10 @@ _PREFIXED = re.compile(
 """What may take a prefix. Pint allows any unit one, and so reads `kmph` as kilo-mph and `Min` as mega-inch."""
 _NOT_UNITS = {"degree", "number_meter"}
 """Pint's angle, for `degrees` with no scale, and its yarn count, for `Nm`."""
+
+
+_DATUM = re.compile(r"(?:bar|psi|pa)[ _(-]*(g|a)(?:auge|bs|bsolute)?\b", re.IGNORECASE)
+"""Whether a pressure is gauge or absolute, where it says."""
 
 
 @cache
@@ -56,6 +60,21 @@ def convert(value: float, unit: str, target: str, *, difference: bool = False) -
         except (TypeError, ArithmeticError):  # Pint's errors of dimension and of offset are TypeErrors.
             continue
     return None
+
+
+def rescaling(unit: str, target: str) -> tuple[float, float] | None:
+    """The zero and scale for which `(value - zero) * scale` is in the target unit, or None if there are none.
+
+    It is stricter than `convert`. Gauge and absolute pressures differ by the air's, which is unknown, and pint's
+    radians would make 60 rpm 6.28 Hz.
+    """
+    zero, one, two = convert(0, target, unit), convert(1, unit, target), convert(2, unit, target)
+    scale = convert(1, unit, target, difference=True)
+    if zero is None or one is None or two is None or not scale or not isclose(two - one, scale, rel_tol=1e-6):
+        return None
+    datums = {datum.lower() for text in (unit, target) for datum in _DATUM.findall(text)}
+    angles = {"radian" in str(registry().get_root_units(_readings(text)[0])[1]) for text in (unit, target)}
+    return None if len(datums) > 1 or len(angles) > 1 else (float(f"{zero:.13g}"), float(f"{scale:.15g}"))
 
 
 @lru_cache(maxsize=1024)

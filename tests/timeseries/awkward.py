@@ -62,7 +62,21 @@ METRICS = _table(
     unique=True,
 )
 LOGS = _table("logs", _columns(message="string"))
-TABLES = {table.name: table for table in (NARROW, HISTORY, WIDE, METRICS, LOGS)}
+HEAT = _table("heat", _columns(probe="string", value="float"), ("probe",), unique=True, series_table="probes")
+TABLES = {table.name: table for table in (NARROW, HISTORY, WIDE, METRICS, LOGS, HEAT)}
+
+PROBES = Table(name="probes", columns=(*_columns(probe="string"), SENSORS.column("unit")))
+MOUNTS = Table(name="mounts", columns=_columns(probe="string", room="string"))
+ROOMS = Table(name="rooms", columns=_columns(room="string", floor="int"))
+VISITS = Table(name="visits", columns=_columns(room="string", guest="string"))
+STATIC = [
+    (PROBES, [("h1", "degC"), ("h2", "degF"), ("h3", "K"), ("h4", "degC"), ("h5", "degF")]),
+    (MOUNTS, [("h1", "attic"), ("h2", "attic"), ("h3", "vault"), ("h4", "hall")]),
+    (ROOMS, [("attic", 2), ("vault", 0), ("hall", 0)]),
+    (VISITS, [("attic", "Ann"), ("attic", "Bo")]),
+]
+"""The catalogue links only the first to `heat`. The last is no dimension, since it has two rows for a room."""
+BOILING_AT = START + timedelta(days=9, minutes=1)
 
 SENSOR_ROWS = [
     ("A1.pressure", "north", "psi", "bar", "Outlet pressure of the coolant pump"),
@@ -119,7 +133,14 @@ def _pieces():
         for time in hours[::24]
     ]
     logs = [(time, f"request {i} {'failed' if i % 7 else 'ok'}") for i, time in enumerate(hours[::3])]
+    heat = [
+        (time, probe, draw(low, low + 30))
+        for probe, low in (("h1", -5), ("h2", 30), ("h3", 270), ("h4", 0), ("h5", 40))
+        for time in moments(60, timedelta(hours=4))
+    ]
     return [
+        *STATIC,
+        (HEAT, [*heat, (BOILING_AT, "h2", 212.0)]),
         (SENSORS, SENSOR_ROWS),
         (NARROW, narrow),
         (HISTORY, history),

@@ -23,6 +23,8 @@ STEPS = {
     "3mo": pd.DateOffset(months=3),
 }
 _OPERATORS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, ">=": operator.ge}
+_JOINS = {"narrow": ["sensors"], "history": ["sensors"], "heat": ["probes", "mounts", "rooms"]}
+_FROM_KELVIN = {"K": lambda k: k, "degC": lambda k: k - 273.15, "degF": lambda k: k * 1.8 - 459.67}
 
 
 @cache
@@ -47,14 +49,29 @@ def versions_of(name):
 
 
 def chosen(call):
-    """The rows that a call's series, filters and `dedupe` leave."""
+    """The rows that a call's series, filters and `dedupe` leave, in its unit."""
     name = call["table"]
     rows = stored(name)
-    if TABLES[name].series_table:
-        rows = rows.merge(stored("sensors")[["tag", "site"]], on="tag")
+    for other in _JOINS.get(name, ()):
+        rows = rows.merge(stored(other), how="left")
+    if "unit" in call:
+        rows = rows.assign(value=_FROM_KELVIN[call["unit"]](_kelvin(rows)).round(11))
     for column, values in call.get("series", {}).items():
         rows = rows[rows[column].isin(values)]
-    for test in call.get("where", ()):
+    rows = _filtered(rows, call.get("where", ()))
+    if call.get("dedupe") or "after_dedupe" in call:
+        rows = rows.sort_values(versions_of(name) + fields_of(name), na_position="first")
+        rows = rows.drop_duplicates([*key_of(name), "time"], keep="last")
+    return _filtered(rows, call.get("after_dedupe", ()))
+
+
+def _kelvin(rows):
+    celsius = rows.value.mask(rows.unit == "degF", (rows.value - 32) / 1.8)
+    return rows.value.where(rows.unit == "K", celsius + 273.15)
+
+
+def _filtered(rows, tests):
+    for test in tests:
         cells, value = rows[test["column"]], test.get("value")
         if test["op"] in ("is_null", "not_null"):
             rows = rows[cells.isna() == (test["op"] == "is_null")]
@@ -64,9 +81,6 @@ def chosen(call):
             rows = rows[cells.notna() & (cells.isin(value) == (test["op"] == "in"))]
         else:
             rows = rows[cells.notna() & _OPERATORS[test["op"]](cells, value)]
-    if call.get("dedupe"):
-        rows = rows.sort_values(versions_of(name) + fields_of(name), na_position="first")
-        rows = rows.drop_duplicates([*key_of(name), "time"], keep="last")
     return rows
 
 
@@ -113,6 +127,24 @@ def edges(start, end, call):
 
 
 def aggregated(call):
+    by, how = call.get("group_by", []), call.get("combine", "pool" if "group_by" in call else None)
+    if how == "pool":
+        return _lines(call, by)
+    records = _lines(call, list(dict.fromkeys([*by, *key_of(call["table"])])))
+    if not how or not records:
+        return records
+    columns = call.get("columns") or measures_of(call["table"])
+    each = pd.DataFrame(records).assign(place=lambda rows: rows.column.map(columns.index))
+    each["given"] |= each[[name for name in call["aggregates"] if name != "count"]].notna().any(axis=1)
+    return [
+        rows.iloc[0].to_dict()
+        | {name: rows[name].dropna().agg(how) if rows[name].notna().any() else None for name in call["aggregates"]}
+        | {"n_series": rows.given.sum()}
+        for _, rows in each.groupby([*by, "place", "time"], dropna=False)
+    ]
+
+
+def _lines(call, keys):
     name, fill = call["table"], call.get("fill", "null")
     columns = call.get("columns") or measures_of(name)
     rows = chosen(call)
@@ -124,7 +156,7 @@ def aggregated(call):
     cuts = edges(start, end, call)
     carries = fill in ("previous", "linear") or "time_weighted_mean" in call["aggregates"]
     records = []
-    for key, series in rows[rows.time < end].groupby(key_of(name), dropna=False):
+    for key, series in rows[rows.time < end].assign(all=0).groupby([*keys, "all"], dropna=False):
         for column in columns:
             line = series.dropna(subset=[column]).sort_values(["time", *versions_of(name), column])
             line = pd.Series(line[column].astype(float).to_numpy(), index=pd.DatetimeIndex(line.time))
@@ -132,11 +164,11 @@ def aggregated(call):
                 continue
             for edge, after in pairwise(cuts):
                 low, high = max(edge, start), min(after, end)
-                if fill != "none" or line.index.searchsorted(low) < line.index.searchsorted(high):
+                given = line.index.searchsorted(low) < line.index.searchsorted(high)
+                if fill != "none" or given:
                     values = {agg: _value(agg, line, start, low, high, fill) for agg in call["aggregates"]}
-                    records.append(
-                        {**dict(zip(key_of(name), key, strict=True)), "column": column, "time": edge} | values
-                    )
+                    labels = dict(zip(keys, key, strict=False))
+                    records.append(labels | {"column": column, "time": edge, "given": given} | values)
     return records
 
 
@@ -151,6 +183,12 @@ def _value(name, line, start, low, high, fill):
         return readings.agg(name)
     if name.startswith("p"):
         return readings.quantile(float(name[1:]) / 100)
+    if name == "slope":
+        hours = (readings.index - readings.index[0]) / pd.Timedelta(hours=1)
+        return np.polyfit(hours, readings - readings.iloc[0], 1)[0] if hours[-1] else None
+    if name.startswith("first_"):
+        level = float(name.partition("(")[2][:-1])
+        return readings.index[readings > level if "above" in name else readings < level].min()
     if name == "time_weighted_mean":
         held = line.iloc[max(first - 1, 0) : stop]
         times = [*(max(time, low) for time in held.index), high]

@@ -15,7 +15,7 @@ NARROW = {"table": "narrow"}
     [
         ({"table": "narow"}, "Unknown table 'narow'. Nearest: narrow."),
         ({"table": 'narrow"; --'}, "Unknown table"),
-        ({"table": "sensors"}, "sensors has no time column. Read it with run_sql."),
+        ({"table": "sensors"}, "sensors has no time column. Read it with find_series."),
         (NARROW | {"series": {"tag": "a1.presure"}}, "Unknown tag 'a1.presure'. Nearest: A1.pressure"),
         (NARROW | {"series": {"sight": "north"}}, "Nearest: site."),
         (NARROW | {"series": {"tag": []}}, "No value is given for tag."),

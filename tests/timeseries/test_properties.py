@@ -9,29 +9,38 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from tests.timeseries import oracle
-from tests.timeseries.awkward import DAYS, ODD_TAG, SENSOR_ROWS, START, TABLES
+from tests.timeseries.awkward import DAYS, ODD_TAG, SENSOR_ROWS, START, STATIC, TABLES
 from tests.timeseries.client import Result
 
 LIMIT = 40
-AGGREGATES = (*oracle.LEVELS, "sum", "count", "stddev", "increase", "time_of_min", "time_of_max", "max_gap")
+TIMES = ("time_of_min", "time_of_max", "first_above(5)", "first_below(0.5)")
+AGGREGATES = (*oracle.LEVELS, *TIMES, "sum", "count", "stddev", "increase", "max_gap", "slope")
 TAGS = [row[0] for row in SENSOR_ROWS]
 SERIES = {
     "narrow": {"tag": TAGS, "site": ["north", "south", "west"]},
     "history": {"tag": TAGS, "site": ["north", "south"]},
     "wide": {"truck": ["t1", "T2", ""]},
     "metrics": {"metric": ["cpu_seconds", "rx_bytes"], "host": ["web-1", "db-1"], "core": [0, 1]},
+    "heat": {"probe": ["h1", "h2", "h5"], "room": ["attic", "hall"], "floor": [0, 2]},
 }
 FILTERS = {
     "narrow": [("quality", "=", 192), ("value", ">=", 0.5), ("site", "!=", "north"), ("tag", "contains", "'S \\")],
     "history": [("arrived", "<", "2026-03-15T00:00:00+00:00"), ("value", "<", 4.5)],
     "wide": [("moving", "=", True), ("gear", "not_in", [1, 2]), ("v", "is_null", None), ("truck", "not_null", None)],
     "metrics": [("core", "in", [1]), ("host", "<", "e"), ("value", ">=", 0.25)],
+    "heat": [("value", ">=", 10), ("floor", "<", 1), ("room", "contains", "T")],
 }
 NUMBERS = {
     "narrow": ["value", "quality"],
     "history": ["value"],
     "wide": ["v", "order", "moving", "gear"],
     "metrics": ["value"],
+    "heat": ["value"],
+}
+GROUPS = {
+    "wide": ["truck", "moving", "gear"],
+    "metrics": ["metric", "host", "core"],
+    "heat": ["room", "floor", "unit"],
 }
 
 
@@ -45,6 +54,10 @@ def some(choices, most=2):
     return st.lists(st.sampled_from(choices), min_size=1, max_size=most, unique_by=repr)
 
 
+def filters(table):
+    return some([{"column": column, "op": op, "value": value} for column, op, value in FILTERS[table]], 1)
+
+
 # Whole hours fall exactly on readings, which tries both ends of a range.
 times = st.builds(
     lambda hours, extra: START + timedelta(hours=hours, microseconds=extra),
@@ -54,15 +67,14 @@ times = st.builds(
 
 
 @st.composite
-def choices(draw):
-    table = draw(st.sampled_from(list(SERIES)))
-    tests = [{"column": column, "op": op, "value": value} for column, op, value in FILTERS[table]]
+def choices(draw, tables=SERIES):
+    table = draw(st.sampled_from(list(tables)))
     series = st.sampled_from(list(SERIES[table])).flatmap(
         lambda column: st.fixed_dictionaries({column: some(SERIES[table][column])})
     )
     optional = {
         "series": series,
-        "where": some(tests, 1),
+        "where": filters(table),
         "columns": some(NUMBERS[table]),
         "time_zone": st.sampled_from(["Europe/Berlin", "America/New_York", "Asia/Kolkata"]),
     }
@@ -70,15 +82,18 @@ def choices(draw):
 
 
 @st.composite
-def ranges(draw, most_hours=1000):
-    call, start = draw(choices()), draw(times)
+def ranges(draw, most_hours=1000, tables=SERIES):
+    call, start = draw(choices(tables)), draw(times)
+    call |= draw(st.fixed_dictionaries({}, optional={"after_dedupe": filters(call["table"])}))
+    if call["table"] == "heat":
+        call["unit"] = draw(st.sampled_from(["degC", "degF", "K"]))
     bounds = {"start": start, "end": start + timedelta(hours=draw(st.sampled_from(range(1, most_hours))))}
     kept = draw(st.sampled_from([("start", "end")] * 3 + [("start",), ("end",), ()])) if most_hours > 900 else bounds
     return call | {name: bounds[name].isoformat() for name in kept} | {"dedupe": draw(st.booleans())}
 
 
 @st.composite
-def summaries(draw, bucketed):
+def summaries(draw, bucketed, tables=SERIES):
     call = {}
     if bucketed:
         call["bucket"] = draw(st.sampled_from(list(oracle.STEPS)))
@@ -86,7 +101,18 @@ def summaries(draw, bucketed):
         call["align"] = draw(st.sampled_from(["clock", "start"]))
     most_hours = {"30m": 8, "1h": 16, "7h": 90, "8h": 90, "1d": 240, "2d": 480}.get(call.get("bucket"), 1000)
     aggregates = draw(some([*AGGREGATES, "p0", "p33.333", "p95", "p100"], 6))
-    return draw(ranges(most_hours)) | call | {"aggregates": aggregates, "limit": LIMIT}
+    return draw(ranges(most_hours, tables)) | call | {"aggregates": aggregates, "limit": LIMIT}
+
+
+@st.composite
+def groupings(draw):
+    call = draw(summaries(draw(st.booleans()), GROUPS))
+    how = draw(st.sampled_from(["pool", "pool", "sum", "mean", "min", "max"]))
+    refused = {"pool": ("increase", "time_weighted_mean"), "sum": TIMES, "mean": TIMES}.get(how, ())
+    call["aggregates"] = [name for name in call["aggregates"] if name not in refused] or ["mean"]
+    if how == "pool" and call.get("fill") in ("previous", "linear"):
+        del call["fill"]
+    return call | {"combine": how, "group_by": draw(st.just([]) | some(GROUPS[call["table"]]))}
 
 
 def assert_cell(text, expected):
@@ -109,7 +135,7 @@ def check(tools, duckdb, tool, call, expected):
         for name, text in zip(result.columns, row, strict=True):
             if name != "unit":
                 assert_cell(text, record[name])
-    for name in oracle.key_of(call["table"]):
+    for name in call.get("group_by", oracle.key_of(call["table"])):
         assert not expected or name in result.columns or f"{name}=" in result.notes
     return result
 
@@ -145,6 +171,24 @@ CHANGE_OF_CLOCKS = {
 def test_aggregates_by_bucket(tools, duckdb, call):
     result = check(tools, duckdb, "query_range", call, oracle.aggregated(call))
     assert not result.rows or {"time", *call["aggregates"]} <= set(result.columns)
+
+
+POOLED = [name for name in AGGREGATES if name not in ("increase", "time_weighted_mean")]
+HEAT = {"table": "heat", "unit": "degF", "limit": LIMIT}
+
+
+@examples(25)
+@given(call=groupings())
+@example(call=HEAT | {"group_by": ["floor"], "aggregates": POOLED})
+@example(call=HEAT | {"group_by": [], "combine": "pool", "aggregates": POOLED, "bucket": "1w", "unit": "degC"})
+@example(
+    call=HEAT | {"group_by": ["room"], "combine": "min", "aggregates": list(AGGREGATES), "start": "2026-03-10T00Z"}
+)
+@example(call={"table": "wide", "group_by": ["moving"], "aggregates": POOLED})
+@example(call={"table": "history", "group_by": ["site"], "combine": "sum", "aggregates": ["increase"], "dedupe": True})
+def test_aggregates_across_series(tools, duckdb, call):
+    result = check(tools, duckdb, "query_range", call, oracle.aggregated(call))
+    assert not result.rows or ("n_series" in result.columns) == (call.get("combine", "pool") != "pool")
 
 
 @examples(15)
@@ -219,7 +263,9 @@ def test_describe_table(tools, name):
 
 def test_list_tables(tools):
     listed = dict(tools.result("list_tables").rows)
-    assert listed == {name: str(len(oracle.stored(name))) for name in (*TABLES, "sensors")}
+    assert listed == {
+        name: str(len(oracle.stored(name))) for name in (*TABLES, "sensors", *(t.name for t, _ in STATIC))
+    }
 
 
 @examples(8)

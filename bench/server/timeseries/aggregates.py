@@ -9,9 +9,10 @@ from typing import Literal
 
 from bench.server.timeseries.arguments import Fill
 from bench.server.timeseries.buckets import Grid
-from bench.server.timeseries.clock import SECOND, instant
+from bench.server.timeseries.clock import HOUR, SECOND, instant
 from bench.server.timeseries.mistakes import Mistake, suggest
-from bench.server.timeseries.partials import WHOLE, Partial, Reading
+from bench.server.timeseries.partials import WHOLE, Partial, Reading, Threshold
+from bench.server.toolkit import short
 
 _STEADY_DIGITS = 12
 
@@ -34,16 +35,22 @@ class Bucket:
 class Aggregate:
     name: str
     compute: Callable[[Partial, Bucket], object]
-    kind: Literal["level", "amount", "other"]
+    kind: Literal["level", "amount", "time", "other"]
     """A level is on the scale of the readings, so any fill suits it. An amount is only ever filled with zero."""
     needs: tuple[str, ...] = ()
     """Its optional fields of `Partial`."""
     percentile: int | None = None
+    threshold: Threshold | None = None
+
+    @property
+    def sized(self) -> bool:
+        """Whether it depends on the readings' unit."""
+        return self.name not in ("count", "max_gap")
 
     def value(self, bucket: Bucket, fill: Fill) -> object:
         if bucket.partial:
             return self.compute(bucket.partial, bucket)
-        if self.name == "count" or (fill == "zero" and self.kind != "other"):
+        if self.name == "count" or (fill == "zero" and self.kind in ("level", "amount")):
             return 0
         if self.kind != "level" or not bucket.before:
             return None
@@ -109,6 +116,20 @@ def _max_gap(partial: Partial, bucket: Bucket) -> float | None:
     return gap[0] / SECOND if gap else None
 
 
+def _slope(partial: Partial, _: Bucket) -> float | None:
+    if partial.slope is None or partial.last_time == partial.first_time:
+        return None
+    return _steady(partial.slope * HOUR, (partial.high - partial.low) * HOUR / (partial.last_time - partial.first_time))
+
+
+def _crossing(name: str, threshold: Threshold) -> Aggregate:
+    def compute(partial: Partial, _: Bucket) -> object:
+        time = partial.crossings[threshold]
+        return None if time is None else instant(time)
+
+    return Aggregate(name, compute, "time", threshold=threshold)
+
+
 def _percentile(name: str, parts: int) -> Aggregate:
     def compute(partial: Partial, _: Bucket) -> float:
         below, above = partial.neighbours[parts]
@@ -132,9 +153,10 @@ AGGREGATES = {
         _percentile("median", WHOLE // 2),
         Aggregate("time_weighted_mean", _time_weighted_mean, "level", ("area", "last")),
         Aggregate("increase", _increase, "amount", ("first", "last", "lost")),
-        Aggregate("time_of_min", lambda p, _: instant(p.low_time), "other", ("low_time",)),
-        Aggregate("time_of_max", lambda p, _: instant(p.high_time), "other", ("high_time",)),
+        Aggregate("time_of_min", lambda p, _: instant(p.low_time), "time", ("low_time",)),
+        Aggregate("time_of_max", lambda p, _: instant(p.high_time), "time", ("high_time",)),
         Aggregate("max_gap", _max_gap, "other", ("gap",)),
+        Aggregate("slope", _slope, "other", ("slope",)),
     )
 }
 _OTHER_NAMES = {"avg": "mean", "average": "mean", "std": "stddev", "total": "sum", "twa": "time_weighted_mean"}
@@ -145,5 +167,10 @@ def aggregate_named(name: str) -> Aggregate:
         return known
     if re.fullmatch(r"p(100|[0-9]{1,2}(\.[0-9]{1,3})?)", name):
         return _percentile(name, int(Decimal(name[1:]) * WHOLE / 100))
-    choices = [*AGGREGATES, "p95"]
-    raise Mistake(f"Unknown aggregate {name!r}.", suggest(name, choices, f"Choose from: {', '.join(choices)}."))
+    if match := re.fullmatch(
+        r"first_(above|below) ?\( *([-+]?(?:[0-9]{0,20}\.)?[0-9]{1,20}(?:[eE][-+]?[0-9]{1,2})?) *\)", name
+    ):
+        return _crossing(match[0], Threshold(">" if match[1] == "above" else "<", float(match[2])))
+    choices = [*AGGREGATES, "p95", "first_above(80)", "first_below(80)"]
+    advice = suggest(name, choices, f"Choose from: {', '.join(choices)}.")
+    raise Mistake(f"Unknown aggregate {short(name)!r}.", advice)

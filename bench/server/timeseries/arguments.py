@@ -46,6 +46,7 @@ Series = Annotated[
 """Names alone do for a table whose series key is one column."""
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not_in", "contains", "is_null", "not_null"]
 Fill = Literal["null", "none", "previous", "linear", "zero"]
+Combine = Literal["pool", "sum", "mean", "min", "max"]
 
 
 class Filter(Frozen):
@@ -90,3 +91,8 @@ class QueryRange(Choice):
     dedupe: bool = False
     order_by: Text | None = None
     limit: int | None = Field(None, ge=1, le=1_000_000)
+    after_dedupe: Some[Decoded[Filter]] = ()
+    group_by: Some[Text] = ()
+    combine: Combine | None = None
+    unit: Text | None = None
+    from_unit: Text | None = None

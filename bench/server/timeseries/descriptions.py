@@ -1,10 +1,11 @@
 """Every word that the model reads about these tools. None promises a feature that is switched off."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, get_args
 
 from bench.core.protocol import Feature
-from bench.server.timeseries.arguments import Fill, Operator
+from bench.server.timeseries.arguments import Combine, Fill, Operator
 from bench.server.toolkit import ToolOptions
 
 Schema = dict[str, Any]
@@ -16,6 +17,10 @@ _VALUES: Schema = {"anyOf": [*_SCALAR, {"type": "array", "items": {"anyOf": _SCA
 
 def _text(description: str) -> Schema:
     return {"type": "string", "description": description}
+
+
+def _one_of(choices: Iterable[str], description: str) -> Schema:
+    return _text(description) | {"enum": [*choices]}
 
 
 def _object(required: list[str], **properties: Schema) -> Schema:
@@ -30,12 +35,12 @@ def _choice(columns: str) -> dict[str, Schema]:
         "table": {"type": "string"},
         "series": {
             "type": "object",
-            "description": "Maps columns of the series key, or of the table that lists the series, to a value or a "
-            'list of values, as in {"sensor": ["a", "b"]}. Default: every series.',
+            "description": 'As in {"tag": ["a", "b"]}. Default: all. Columns of tables that describe the series '
+            "serve too, as in where.",
         },
         "columns": {**_TEXTS, "description": columns},
-        "where": {"type": "array", "items": test, "description": "Row filters that must all hold."},
-        "time_zone": _text("IANA name, for times with no offset, buckets and the reply. Default UTC."),
+        "where": {"type": "array", "items": test},
+        "time_zone": _text("IANA name, for bare times, buckets and the reply. Default UTC."),
     }
 
 
@@ -52,29 +57,30 @@ LATEST_VALUES_SCHEMA = _object(
 )
 QUERY_RANGE_SCHEMA = _object(
     ["table"],
-    **_choice("Value columns. Default: all for raw rows, the float columns for aggregates."),
-    start=_text("ISO 8601, included. Default: the first row."),
-    end=_text("ISO 8601, excluded. Default: through the last row."),
+    **_choice("Default: all, or the floats for aggregates."),
+    start=_text("ISO 8601, included."),
+    end=_text("Excluded."),
     aggregates={
         **_TEXTS,
-        "description": "Any of mean, min, max, sum, count, stddev (sample), first, last, median, pNN (as in p95; "
-        "interpolated), time_of_min, time_of_max, max_gap (most seconds between readings), time_weighted_mean (a "
-        "reading holds until the next, including the one before start), increase (a counter's growth from the first "
-        "reading in the range; a fall is a restart from zero). NULLs are skipped.",
+        "description": "mean, min, max, sum, count, stddev (sample), first, last, median, p95 etc. (interpolated), "
+        "time_of_min, time_of_max, first_above(N), first_below(N) (times), slope (least squares, per hour), max_gap "
+        "(seconds), time_weighted_mean (a reading holds until the next, even from before start), increase (of a "
+        "counter, from its first reading in range; a fall restarts from 0).",
     },
-    bucket=_text("Such as 30s, 15m, 1h, 1d, 1w (from Monday), 1mo, 1y."),
-    align={"type": "string", "enum": ["clock", "start"], "description": "Where buckets begin. Default clock."},
-    fill={
-        "type": "string",
-        "enum": [*get_args(Fill)],
-        "description": "For buckets with no readings. Default null; none leaves them out.",
-    },
-    dedupe={
-        "type": "boolean",
-        "description": "After where, keep one row per series and time: the latest by any other time column.",
-    },
-    order_by=_text('A column of the result; "-max" sorts by max, descending.'),
-    limit={"type": "integer", "description": "Return only the first rows."},
+    bucket=_text("As in 15m, 1h, 1d, 1w (from Monday), 1mo."),
+    align=_one_of(["clock", "start"], "Of buckets."),
+    fill=_one_of(get_args(Fill), "For empty buckets; none omits them."),
+    group_by={**_TEXTS, "description": "Columns as in series: a row per group."},
+    combine=_one_of(
+        get_args(Combine),
+        "Across a group's series, or all: pool their readings (group_by's default), or combine their aggregates.",
+    ),
+    unit=_text("Convert readings to this, as in degC or m3/h, before filters and aggregates."),
+    from_unit=_text("What they are in, if the tool cannot tell."),
+    dedupe={"type": "boolean", "description": "After where, keep the last to arrive of each series and time."},
+    after_dedupe={"type": "array", "items": {"type": "object"}, "description": "Like where, on the rows kept."},
+    order_by=_text('A result column; "-max" descends.'),
+    limit={"type": "integer"},
 )
 
 
@@ -106,12 +112,10 @@ class Descriptions:
     def query_range(self) -> str:
         rows = self.options.limits.rows
         return (
-            "Read series over a time range, as CSV. With aggregates and no bucket: one row per series for the whole "
-            "range. With a bucket: one row per series and bucket. With neither: raw rows. Series are never pooled."
+            "Read series over a time range: raw rows, or aggregates of each series or group, overall or by bucket."
             + self._with(
                 "downsampling",
-                f" Unless limit or order_by is set, more than {rows} raw rows or buckets are downsampled to wider "
-                "buckets that keep peaks and gaps, and the reply says so.",
+                " Without limit or order_by, a long result is downsampled to wider buckets that keep peaks and gaps.",
             )
-            + self._with("result-caps", f" A reply holds at most {rows} rows and says how much was cut.")
+            + self._with("result-caps", f" A reply holds at most {rows} rows.")
         )

@@ -52,7 +52,8 @@ async def fitted(
 
 
 def with_peaks(summary: Summary) -> Summary:
-    if any(column.type not in NUMERIC for column in summary.columns):
+    """A sum or mean across series of their extremes would be no peak of anything."""
+    if summary.combines or any(column.type not in NUMERIC for column in summary.columns):
         return summary
     extra = [AGGREGATES[name] for name in ("min", "max") if AGGREGATES[name] not in summary.aggregates]
     return replace(summary, aggregates=[*summary.aggregates, *extra])

@@ -8,15 +8,23 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from bench.core.catalog import Column
 from bench.server.dialect import Dialect, Sort
 from bench.server.timeseries.buckets import Grid
+from bench.server.timeseries.filters import beyond
 from bench.server.timeseries.selection import NUMERIC, Selection, Span, ref
 from bench.server.timeseries.source import Key
 
 WHOLE = 100_000
 """A percentile is a whole number of parts in this many, so that ranks need no floats."""
+
+
+@dataclass(frozen=True)
+class Threshold:
+    op: Literal["<", ">"]
+    level: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,10 @@ class Partial:
     """How many distinct times."""
     neighbours: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     """For each percentile, the readings on either side of it."""
+    slope: float | None = None
+    """Of the least-squares line, per microsecond."""
+    crossings: Mapping[Threshold, int | None] = field(default_factory=dict)
+    """The time of the first reading beyond each."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +77,17 @@ _ALWAYS = {
 }
 _STEPS = {"area", "lost", "gap", "gap_end"}
 """These compare a reading with the one before."""
+_SLOPE = "(avg(x * y) - avg(x) * avg(y)) / nullif(avg(x * x) - avg(x) * avg(x), 0)"
+"""Times and values are counted from the bucket's least, so that a meter's large readings cost no digits."""
 
 
 async def partials(
-    selection: Selection, column: Column, grid: Grid, needs: Collection[str], percentiles: Collection[int]
+    selection: Selection,
+    column: Column,
+    grid: Grid,
+    needs: Collection[str],
+    percentiles: Collection[int],
+    thresholds: Collection[Threshold] = (),
 ) -> dict[Key, dict[int, Partial]]:
     """For each series, its buckets that hold readings, by number."""
     dialect = selection.source.dialect
@@ -81,7 +100,7 @@ async def partials(
     sql = f"SELECT *, {grid.index_sql('t', dialect)} AS b FROM ({sql}) AS readings"
 
     group = ", ".join([*keys, "b"])
-    order = ["t"] if selection.table.unique else ["t", *versions, "v"]
+    order = ["t"] if selection.table.unique and not selection.pooled else ["t", *versions, "v"]
     forward: list[Sort] = [(name, "nulls_first") for name in order]
     optional = {
         "first": dialect.first_by("v", forward),
@@ -94,6 +113,7 @@ async def partials(
         "gap": "max(step)",
         "gap_end": dialect.first_by("t", [("step", "descending"), ("t", "ascending")]),
         "times": "count(DISTINCT t)",
+        "slope": _SLOPE,
     }
     fields = _ALWAYS | {name: optional[name] for name in sorted(needs)}
     windows = []
@@ -105,6 +125,9 @@ async def partials(
         place = dialect.to_bigint.format(f"row_number() OVER (PARTITION BY {group} ORDER BY v)")
         windows.append(f"{place} - 1 AS place")
         windows.append(f"count(*) OVER (PARTITION BY {group}) - 1 AS top")
+    if "slope" in needs:
+        elapsed = dialect.to_double.format(f"t - min(t) OVER (PARTITION BY {group})")
+        windows += [f"{elapsed} AS x", f"v - min(v) OVER (PARTITION BY {group}) AS y"]
     if windows:
         sql = f"SELECT *, {', '.join(windows)} FROM ({sql}) AS bucketed"
     sides = [
@@ -112,14 +135,19 @@ async def partials(
         for parts in percentiles
         for pick, side in (("max", "<="), ("min", ">="))
     ]
-    outputs = ", ".join(f"{output} AS c{i}" for i, output in enumerate([*fields.values(), *sides]))
+    converted = column.name in selection.view.values
+    tests = (beyond(selection.source, "v", each.op, each.level, converted=converted) for each in thresholds)
+    firsts = [f"min(CASE WHEN {test} THEN t END)" for test in tests]
+    outputs = ", ".join(f"{output} AS c{i}" for i, output in enumerate([*fields.values(), *sides, *firsts]))
 
     found: defaultdict[Key, dict[int, Partial]] = defaultdict(dict)
     for row in await selection.source.rows(f"SELECT {group}, {outputs} FROM ({sql}) AS q GROUP BY {group}"):
-        key, index, values = row[: len(keys)], row[len(keys)], row[len(keys) + 1 :]
-        pairs = zip(values[len(fields) :: 2], values[len(fields) + 1 :: 2], strict=True)
-        neighbours = dict(zip(percentiles, pairs, strict=True))
-        found[key][index] = Partial(**dict(zip(fields, values, strict=False)), neighbours=neighbours)
+        values = iter(row[len(keys) + 1 :])
+        found[row[: len(keys)]][row[len(keys)]] = Partial(
+            **{name: next(values) for name in fields},
+            neighbours={parts: (next(values), next(values)) for parts in percentiles},
+            crossings={threshold: next(values) for threshold in thresholds},
+        )
     return dict(found)
 
 

@@ -1,5 +1,6 @@
 """The `query_range` tool: raw rows, aggregates over a whole range, or aggregates by bucket."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -7,7 +8,9 @@ from bench.server.formatting import row_cap
 from bench.server.timeseries.aggregates import aggregate_named
 from bench.server.timeseries.arguments import QueryRange
 from bench.server.timeseries.buckets import Grid, Width
+from bench.server.timeseries.conversion import converted, quantities
 from bench.server.timeseries.downsampling import downsample, fitted, with_peaks
+from bench.server.timeseries.groups import check_meaning, grouped, members
 from bench.server.timeseries.mistakes import Mistake, unknown
 from bench.server.timeseries.reply import Reply, absent_note, add_row_units, extent_note, nothing_note
 from bench.server.timeseries.selection import NUMERIC, Selection, Span, Survey, column_of, select, select_list
@@ -19,15 +22,33 @@ _MOST_BUCKETS = 2 * MOST_ROWS
 
 
 async def query_range(source: Source, call: QueryRange) -> str:
-    selection = await select(source, call, dedupe=call.dedupe)
+    selection, note = await _selection(source, call)
     span = Span(*(None if text is None else selection.clock.read(text) for text in (call.start, call.end)))
     if span.start is not None and span.end is not None and span.start >= span.end:
         raise Mistake("start must be before end.", "The range excludes end. For one moment, use latest_values with at.")
-    if call.aggregates or call.bucket:
+    if call.aggregates or call.bucket or call.group_by or call.combine:
         reply = await _aggregated(selection, span, call)
     else:
         reply = await _raw(selection, span, call)
+    if note and reply.rows:
+        reply.notes.append(note)
     return reply.text(source.options, call.limit)
+
+
+async def _selection(source: Source, call: QueryRange) -> tuple[Selection, str]:
+    """The rows, and a note of any conversion. Filters on a converted column wait for it."""
+    if call.from_unit and not call.unit:
+        raise Mistake("from_unit needs unit.", "Set unit to what the readings should become.")
+    selection = await select(
+        source, call.model_copy(update={"where": ()}), dedupe=call.dedupe or bool(call.after_dedupe)
+    )
+    waiting = {column.name for column in quantities(selection)} if call.unit else set()
+    selection, note = await selection.where([test for test in call.where if test.column not in waiting]), ""
+    if call.unit:
+        selection, note = await converted(selection, call.unit, call.from_unit or "")
+        conditions = await selection.conditions_of([test for test in call.where if test.column in waiting])
+        selection = replace(selection, view=replace(selection.view, conditions=conditions))
+    return replace(selection, kept=await selection.conditions_of(call.after_dedupe)), note
 
 
 def _may_downsample(selection: Selection, call: QueryRange) -> bool:
@@ -66,7 +87,8 @@ async def _raw(selection: Selection, span: Span, call: QueryRange) -> Reply:
 
 
 async def _aggregated(selection: Selection, span: Span, call: QueryRange) -> Reply:
-    summary = _summary(selection, call)
+    summary = await _summary(selection, span, call)
+    selection = summary.selection
     width = Width.read(call.bucket) if call.bucket else None
     start, end, survey = span.start, span.end, None
     if width or start is None or end is None:
@@ -85,18 +107,25 @@ async def _aggregated(selection: Selection, span: Span, call: QueryRange) -> Rep
         return reply
     reply.notes += await extent_note(selection, start, end)
     if call.order_by:
-        _sort(reply, call.order_by)
+        _sort(reply, call.order_by, {"time", *(a.name for a in summary.aggregates if a.kind == "time")})
     return reply
 
 
-def _summary(selection: Selection, call: QueryRange) -> Summary:
+async def _summary(selection: Selection, span: Span, call: QueryRange) -> Summary:
     columns = selection.measures or (selection.time,)
     wordy = [column.name for column in columns if column.type not in NUMERIC]
     names = call.aggregates or (["count"] if wordy else ["mean"])
     aggregates = list(dict.fromkeys(map(aggregate_named, dict.fromkeys(names))))
     if wordy and any(aggregate.name != "count" for aggregate in aggregates):
         raise Mistake(f"{wordy[0]} is not a number, so it can only be counted.", "Name numeric columns in columns.")
-    return Summary(selection, columns, aggregates, call.fill if call.bucket else "null")
+    summary = Summary(selection, columns, aggregates, call.fill if call.bucket else "null")
+    if not call.group_by and not call.combine:
+        return summary
+    selection, grouping = await grouped(selection, call.group_by, call.combine or "pool")
+    check_meaning(selection, grouping, aggregates, summary.fill)
+    reach = Span(end=span.end) if summary.carries_in else span
+    found = await members(selection, grouping, columns, reach, sized=any(a.sized for a in aggregates))
+    return replace(summary, selection=selection, grouping=grouping, members=found)
 
 
 async def _bucketed(
@@ -104,7 +133,8 @@ async def _bucketed(
 ) -> Reply:
     selection, from_start = summary.selection, call.align == "start"
     options = selection.source.options
-    lines = (survey.series if survey else 1) * len(summary.columns)
+    series = summary.members.groups if summary.members else survey.series if survey else 1
+    lines = max(series, 1) * len(summary.columns)
     count = (end - start) // width.typical
     may_widen = _may_downsample(selection, call)
 
@@ -116,8 +146,9 @@ async def _bucketed(
     if may_widen and (found := await fitted(with_peaks(summary), start, end, lines, from_start=from_start)):
         wider, _, reply = found
         if wider.typical > width.typical:
+            peaks = "" if summary.combines else "; min and max keep every peak"
             reply.notes.append(
-                f"Downsampled: {width} buckets would not fit, so these are {wider}; min and max keep every peak. "
+                f"Downsampled: {width} buckets would not fit, so these are {wider}{peaks}. "
                 f"For {width}, narrow the range or set limit."
             )
             return reply
@@ -133,16 +164,15 @@ async def _exact(summary: Summary, grid: Grid, call: QueryRange) -> Reply:
     return reply
 
 
-def _sort(reply: Reply, order_by: str) -> None:
+def _sort(reply: Reply, order_by: str, times: set[str]) -> None:
     """NULLs go last, and ties keep their order."""
     name = order_by.removeprefix("-")
     if name not in reply.columns:
         raise unknown("column of the result", name, reply.columns)
     place = len(reply.columns) - 1 - reply.columns[::-1].index(name)
-    is_time = name in ("time", "time_of_min", "time_of_max")
 
     def rank(row: tuple[Any, ...]) -> Any:
-        return datetime.fromisoformat(row[place]) if is_time else row[place]
+        return datetime.fromisoformat(row[place]) if name in times else row[place]
 
     known = sorted((row for row in reply.rows if row[place] is not None), key=rank, reverse=order_by != name)
     reply.rows = known + [row for row in reply.rows if row[place] is None]

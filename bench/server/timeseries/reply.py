@@ -79,7 +79,7 @@ async def units_of(selection: Selection, lines: Sequence[tuple[Key, Column]]) ->
     by_series = {}
     for column in dict.fromkeys(column for _, column in lines):
         by_series[column] = await selection.source.units(selection.table, _unit_names(selection, column))
-    return [column.unit or by_series[column].get(key, "") for key, column in lines]
+    return [selection.unit_of(column) or by_series[column].get(key, "") for key, column in lines]
 
 
 def _unit_names(selection: Selection, column: Column) -> list[str]:
@@ -103,6 +103,11 @@ async def add_row_units(reply: Reply, selection: Selection, keys: Sequence[Key],
 def absent_note(selection: Selection, present: Collection[Key]) -> list[str]:
     absent = [value for value in selection.named if (value,) not in present]
     return [f"No rows for {some(absent)}."] if absent else []
+
+
+def repeats_note(repeats: int) -> list[str]:
+    note = f"{repeats} readings repeat a series and time, and all count. dedupe keeps one of each."
+    return [note] if repeats else []
 
 
 async def nothing_note(selection: Selection, span: Span, columns: Sequence[Column]) -> str:

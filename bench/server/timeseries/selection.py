@@ -1,18 +1,17 @@
 """Turns a call's table, series and filters into SQL. Names come from the catalogue, and values become literals."""
 
-import math
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from bench.core.catalog import Column, Table
 from bench.server.dialect import Value, group_by, quoted
 from bench.server.formatting import format_value
 from bench.server.timeseries.arguments import Choice, Filter, Scalar
 from bench.server.timeseries.clock import Clock, instant
+from bench.server.timeseries.dimensions import Label, check_joinable, label_of, same
+from bench.server.timeseries.filters import condition, typed
 from bench.server.timeseries.mistakes import Mistake, unknown
 from bench.server.timeseries.source import Source
-from bench.server.toolkit import short
 
 NUMERIC = ("float", "int", "bool")
 
@@ -34,6 +33,35 @@ class Survey:
 
 
 @dataclass(frozen=True)
+class View:
+    """What is made of the stored rows: dimensions' columns are joined to them, and readings converted."""
+
+    labels: tuple[Label, ...] = ()
+    values: Mapping[str, str] = field(default_factory=dict)
+    """SQL for each converted column."""
+    unit: str = ""
+    conditions: tuple[str, ...] = ()
+    """On the converted columns."""
+
+    def ref(self, label: Label) -> str:
+        return f'j{self.labels.index(label)}."_label"' if label.dimension else ref(label.column)
+
+    def over(self, table: Table, rows_sql: str) -> str:
+        """Takes and gives FROM and WHERE."""
+        if not self.labels and not self.values:
+            return rows_sql
+        outputs = [f"{self.values.get(c.name, ref(c))} AS {quoted(c.name)}" for c in table.columns]
+        outputs += [f"{self.ref(label)} AS {quoted(label.column.name)}" for label in self.labels]
+        joins = "".join(
+            f" LEFT JOIN {label.dimension.sql(label.column.name)} AS j{i} ON {same(label.dimension.key, f'j{i}', 'r')}"
+            for i, label in enumerate(self.labels)
+            if label.dimension
+        )
+        rows = f"SELECT {', '.join(outputs)} FROM (SELECT {select_list(table.columns)} {rows_sql}) AS r{joins}"
+        return f"FROM ({rows}) AS r WHERE {' AND '.join(self.conditions) or 'true'}"
+
+
+@dataclass(frozen=True)
 class Selection:
     """Some rows of a table with a time column. Its SQL calls the table `r`."""
 
@@ -47,14 +75,27 @@ class Selection:
     named: tuple[Value, ...]
     """The series that the call names outright, in a table whose key is one column."""
     dedupe: bool
+    kept: tuple[str, ...] = ()
+    """Conditions on the rows that `dedupe` leaves."""
+    view: View = field(default_factory=View)
+    by: tuple[Column, ...] | None = None
 
     @property
-    def key(self) -> tuple[Column, ...]:
+    def series_key(self) -> tuple[Column, ...]:
         return tuple(map(self.table.column, self.table.series_key))
 
     @property
+    def key(self) -> tuple[Column, ...]:
+        """What keeps rows apart: their series, unless they are grouped."""
+        return self.series_key if self.by is None else self.by
+
+    @property
+    def pooled(self) -> bool:
+        return not set(self.series_key) <= set(self.key)
+
+    @property
     def fields(self) -> tuple[Column, ...]:
-        return tuple(c for c in self.table.columns if c != self.time and c not in self.key)
+        return tuple(c for c in self.table.columns if c != self.time and c not in self.series_key)
 
     @property
     def measures(self) -> tuple[Column, ...]:
@@ -67,6 +108,28 @@ class Selection:
         """The other time columns, such as an arrival time, which order the rows that share a series and a time."""
         return () if self.table.unique else tuple(c for c in self.fields if c.type == "timestamp")
 
+    def unit_of(self, column: Column) -> str:
+        """The unit of all its readings, if one is known to be."""
+        return self.view.unit if column.name in self.view.values else column.unit
+
+    async def joining(self, label: Label) -> "Selection":
+        """With this column among those of `r`."""
+        if not label.dimension or label in self.view.labels:
+            return self
+        await check_joinable(self.source, label.dimension)
+        return replace(self, view=replace(self.view, labels=(*self.view.labels, label)))
+
+    async def conditions_of(self, tests: Sequence[Filter]) -> tuple[str, ...]:
+        found = []
+        for test in tests:
+            label = await label_of(self.source, self.table, test.column)
+            found.append(condition(self.source, label, test, self.clock, converted=test.column in self.view.values))
+        return tuple(found)
+
+    async def where(self, tests: Sequence[Filter]) -> "Selection":
+        """Filters the stored rows."""
+        return replace(self, conditions=self.conditions + await self.conditions_of(tests))
+
     def order(self, columns: Sequence[Column], *, descending: bool = False) -> str:
         direction = "DESC" if descending else "ASC"
         return ", ".join(f"{self.source.sortable(c, ref(c))} {direction} NULLS LAST" for c in dict.fromkeys(columns))
@@ -77,16 +140,17 @@ class Selection:
         for operator, bound in ((">=", span.start), ("<", span.end)):
             if bound is not None:
                 conditions.append(f"{ref(self.time)} {operator} {self.source.dialect.compared(instant(bound))}")
-        sql = f"FROM {quoted(self.table.name)} AS r WHERE {' AND '.join(conditions)}"
+        sql = self.view.over(self.table, f"FROM {quoted(self.table.name)} AS r WHERE {' AND '.join(conditions)}")
         if self.dedupe and not self.table.unique:
-            sql = self.newest_sql(sql, (*self.key, self.time), (*self.versions, *self.fields, self.time))
+            sql = self.newest_sql(sql, (*self.series_key, self.time), (*self.versions, *self.fields, self.time))
+        sql = " AND ".join([sql, *self.kept])
         if present:
             sql += f" AND ({' OR '.join(f'{ref(column)} IS NOT NULL' for column in present)})"
         return sql
 
     def newest_sql(self, rows_sql: str, per: Sequence[Column], by: Sequence[Column]) -> str:
         """FROM and WHERE for the row of each group that sorts highest."""
-        columns = ", ".join(map(ref, self.table.columns))
+        columns = select_list([*self.table.columns, *(label.column for label in self.view.labels)])
         partition = f"PARTITION BY {', '.join(map(ref, per))}" if per else ""
         place = f"row_number() OVER ({partition} ORDER BY {self.order(by, descending=True)})"
         return f'FROM (SELECT {columns}, {place} AS "_place" {rows_sql}) AS r WHERE r."_place" = 1'
@@ -123,20 +187,21 @@ def select_list(columns: Sequence[Column]) -> str:
 async def select(source: Source, choice: Choice, *, dedupe: bool = False) -> Selection:
     table = source.table(choice.table)
     if table.time_column is None:
-        raise Mistake(f"{table.name} has no time column.", "Read it with run_sql.")
+        raise Mistake(f"{table.name} has no time column.", "Read it with find_series.")
     clock = Clock.named(choice.time_zone)
     series = _series(table, choice)
-    filters = [*(Filter(column=name, op="in", value=values) for name, values in series.items()), *choice.where]
-    conditions = tuple(_condition(source, table, test, clock) for test in filters)
-    for name, values in series.items():
-        await _check_known(source, table, name, values)
     asked = [column_of(table, name) for name in dict.fromkeys(choice.columns)]
     fields = tuple(c for c in asked if c.name != table.time_column and c.name not in table.series_key)
     named: tuple[Value, ...] = ()
     if tuple(series) == table.series_key and len(series) == 1:
         [(name, values)] = series.items()
-        named = tuple(dict.fromkeys(_typed(table.column(name), value, clock) for value in values))
-    return Selection(source, table, table.column(table.time_column), clock, fields, conditions, named, dedupe)
+        named = tuple(dict.fromkeys(typed(table.column(name), value, clock) for value in values))
+    selection = Selection(source, table, table.column(table.time_column), clock, fields, (), named, dedupe)
+    chosen = [Filter(column=name, op="in", value=values) for name, values in series.items()]
+    selection = await selection.where([*chosen, *choice.where])
+    for name, values in series.items():
+        await _check_known(source, table, name, values)
+    return selection
 
 
 def column_of(table: Table, name: str) -> Column:
@@ -155,21 +220,14 @@ def _series(table: Table, choice: Choice) -> dict[str, tuple[Scalar, ...]]:
     return {table.series_key[0]: choice.series} if choice.series else {}
 
 
-def _owners(source: Source, table: Table, name: str) -> list[Table]:
-    """Which of a table and its series table have this column."""
-    tables = [owner for owner in (table, source.series_table(table)) if owner]
-    owners = [owner for owner in tables if any(column.name == name for column in owner.columns)]
-    if not owners:
-        names = {column.name for owner in tables for column in owner.columns}
-        raise unknown(f"column of {table.name}", name, names, "describe_table lists them.")
-    return owners
-
-
 async def _check_known(source: Source, table: Table, name: str, values: Sequence[Scalar]) -> None:
     """Refuses a misspelt series, whose lack of rows would pass for a gap. The small table is asked first."""
     known: set[str] = set()
     missing: list[str] = []
-    for owner in reversed(_owners(source, table, name)):
+    dimension = (await label_of(source, table, name)).dimension
+    for owner in [dimension.table] if dimension else [source.series_table(table), table]:
+        if not owner or all(column.name != name for column in owner.columns):
+            continue
         if owner.column(name).type != "string":
             return
         found = await source.distinct(owner, name)
@@ -178,56 +236,3 @@ async def _check_known(source: Source, table: Table, name: str, values: Sequence
         if found.more or not missing:
             return
     raise unknown(name, missing[0], known, "find_series searches by words.")
-
-
-def _condition(source: Source, table: Table, test: Filter, clock: Clock) -> str:
-    owner = _owners(source, table, test.column)[0]
-    column = owner.column(test.column)
-    if owner == table:
-        return _comparison(source, ref(column), column, test, clock)
-    inner, outer = ([f"{alias}.{quoted(name)}" for name in table.series_key] for alias in "sr")
-    return source.dialect.has_match.format(
-        table=f"{quoted(owner.name)} AS s",
-        same=" AND ".join(f"{left} = {right}" for left, right in zip(inner, outer, strict=True)),
-        inner=", ".join(inner),
-        outer=", ".join(outer),
-        condition=_comparison(source, f"s.{quoted(column.name)}", column, test, clock),
-    )
-
-
-def _comparison(source: Source, sql: str, column: Column, test: Filter, clock: Clock) -> str:
-    if test.op in ("is_null", "not_null"):
-        return f"{sql} IS NULL" if test.op == "is_null" else f"{sql} IS NOT NULL"
-    values = [source.dialect.compared(_typed(column, value, clock)) for value in test.value or ()]
-    if not values:
-        raise Mistake(f"No value is given for {column.name}.", "To test for NULL, use the op is_null.")
-    if test.op in ("=", "in", "!=", "not_in"):
-        return f"{sql} {'IN' if test.op in ('=', 'in') else 'NOT IN'} ({', '.join(values)})"
-    if len(values) > 1:
-        raise Mistake(f"The op {test.op} takes one value.")
-    if test.op != "contains":
-        return f"{source.sortable(column, sql)} {test.op} {values[0]}"
-    if column.type != "string":
-        raise Mistake(f"The op contains needs text, and {column.name} is not text.")
-    return source.dialect.contains.format(text=sql, part=values[0])
-
-
-def _typed(column: Column, value: Scalar, clock: Clock) -> Value:
-    text = value if isinstance(value, str) else format_value(value)
-    if column.type == "string":
-        return text
-    if column.type == "timestamp":
-        return instant(clock.read(text))
-    if column.type == "bool":
-        if text.lower() not in ("true", "false", "1", "0"):
-            raise Mistake(f"{column.name} holds true or false, not {short(text)!r}.")
-        return text.lower() in ("true", "1")
-    if column.type == "int" and not isinstance(value, float) and re.fullmatch(r"-?[0-9]{1,18}", text):
-        return int(text)
-    try:
-        number = value if isinstance(value, float) else float(text)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise Mistake(f"{column.name} holds numbers, not {short(text)!r}.")
-    return number

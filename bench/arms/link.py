@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager
 from typing import Any, TextIO, TypeVar
 
@@ -10,7 +10,7 @@ import anyio
 import httpx2
 from anyio.abc import TaskStatus
 from mcp import Client, StdioServerParameters, stdio_client
-from mcp.client import Transport
+from mcp.client import MCPMessage, SendNext, Transport
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 from mcp_types import (
     INTERNAL_ERROR,
@@ -81,7 +81,7 @@ def _text_of(part: ContentBlock) -> str | None:
     return content.text if isinstance(content, TextContent | TextResourceContents) else None
 
 
-async def _allow_no_content(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
+async def _allow_no_content(message: MCPMessage[Any], send: SendNext) -> dict[str, Any]:
     """MCP requires `content`, but some servers leave it out of a structured result or an error."""
     result = await send(message)
     if result.get("content") is None and ("structuredContent" in result or result.get("isError")):

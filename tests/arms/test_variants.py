@@ -2,19 +2,24 @@
 
 import hashlib
 import json
+import shutil
 import zipfile
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from bench.arms.definitions import ARMS, recorded_arm, resolve_arm
 from bench.arms.launch import pin_changes
+from bench.arms.variants import as_changed
+from bench.cli import main
+from bench.core.changes import Changes
 from bench.core.errors import BenchError, InputError
 from bench.runs.experiment import choose_entries
 from bench.runs.folder import RunFolder
 from bench.runs.merge import merge
-from bench.runs.records import Shard
 from bench.runs.replay import Replay
 from bench.runs.verify import find_problems
 from tests.arms.support import ask, opened
@@ -151,13 +156,9 @@ async def test_settings_reach_the_engine(base):
         assert value in await ask(arm, "run_sql", sql=sql)
 
 
-@pytest.mark.parametrize(
-    ("more", "cause"),
-    [("[settings]\nread_dedupe = false", "read.dedupe"), ('[descriptions]\nrun_sq = "x"', "describes 'run_sq'")],
-)
-async def test_a_misspelt_setting_or_tool_is_named(more, cause):
-    with pytest.raises(BenchError, match=cause):
-        async with opened(variant(more), "local"):
+async def test_a_misspelt_setting_is_named():
+    with pytest.raises(BenchError, match=r"read.dedupe"):
+        async with opened(variant("[settings]\nread_dedupe = false"), "local"):
             pytest.fail("the arm opened")
 
 
@@ -203,12 +204,27 @@ def test_a_variant_runs_beside_its_base_and_is_pinned_verified_and_replayed():
     with pytest.raises(InputError, match=r"Cannot resume run: mine differs in wheel \(timelake 0.99.0 \(sha256"):
         experiment(settings, suite, arms).run(Path("run"))
 
+    shutil.copytree("run", "other")
+    manifest = Path("other/manifest.json")
+    manifest.write_text(manifest.read_text().replace('"1234"', '"99"'))
+    with pytest.raises(InputError, match=r"mine: setting datafusion.execution.batch_size \(1234, then 99\)"):
+        merge([run, RunFolder(Path("other"))], Path("whole"))
 
-def test_shards_with_other_settings_are_not_merged():
-    for index in (1, 2):
-        arms = [variant(f"[settings]\nthreads = {index}", "duckdb")]
-        experiment(settings_for(agent="refuse"), tiny_suite(2), arms, shard=Shard(index=index, count=2)).run(
-            Path(f"{index}")
-        )
-    with pytest.raises(InputError, match=r"mine: setting threads \(1, then 2\)"):
-        merge([RunFolder(Path("1")), RunFolder(Path("2"))], Path("whole"))
+    misspelt = Changes(base="timelake-sql", descriptions={"run_sq": "Runs SQL."})
+    with pytest.raises(InputError, match="describes 'run_sq', which is not among its tools"):
+        as_changed("mine", misspelt, base, switched=False)
+    assert as_changed("mine", misspelt, base, switched=True).tools == base.tools
+
+
+def test_a_build_that_is_deliberately_worse_trips_the_gate():
+    suite = tiny_suite(12)
+    suite = replace(suite, tasks=tuple(task.model_copy(update={"template": task.id}) for task in suite.tasks))
+    worse = variant(wheel(PATCHED.replace("query.replace(", "query.replace('avg(', 'max(').replace(")), name="worse")
+    experiment(settings_for(), suite, ["timelake-sql", worse]).finish(Path("run"), "")
+
+    def gate(base, new):
+        return CliRunner().invoke(main, ["compare", "run", "--base-arm", base, "--new-arm", new, "--fail-on=accuracy"])
+
+    tripped = gate("timelake-sql", "worse")
+    assert tripped.exit_code == 1 and "timelake 0.99.0" in tripped.stdout and "mean-0" in tripped.stdout
+    assert gate("worse", "timelake-sql").exit_code == 0

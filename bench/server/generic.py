@@ -1,27 +1,36 @@
 """The tools that any SQL database offers, and the driver's own two that work on SQL arms."""
 
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from bench.core.catalog import Table
 from bench.core.frozen import Frozen
 from bench.core.protocol import FETCH, FETCH_ROWS, SCHEMA, QueryResult
 from bench.server.backend import SqlEngine
 from bench.server.formatting import byte_cap, cut_text, format_rows, format_value, row_cap
+from bench.server.paging import OFFSET_SCHEMA, paged_rows, with_room
+from bench.server.search import Index, query_words
 from bench.server.store import engine_class
 from bench.server.toolkit import Database, QueryFailure, Rows, Some, Tool, ToolFailure, ToolOptions, short
+
+_MOST_NAMED = 20
 
 
 class NoArguments(Frozen):
     pass
 
 
-class TableArguments(Frozen):
+class ListArguments(Frozen):
+    query: str = Field("", max_length=1_000)
+    offset: int = Field(0, ge=0)
+
+
+class TableArguments(ListArguments):
     table: str | None = None
     tables: Some[str] = ()
 
@@ -36,31 +45,17 @@ def text_schema(**descriptions: str) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-_TABLES_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "table": {"type": "string", "description": "One table's name."},
-        "tables": {"type": "array", "items": {"type": "string"}, "description": "Or the names of several."},
-    },
-    "required": [],
-    "additionalProperties": False,
-}
+def _listing_schema(query: str, **others: dict[str, Any]) -> dict[str, Any]:
+    properties = {**others, "query": {"type": "string", "description": query}, "offset": OFFSET_SCHEMA}
+    return {"type": "object", "properties": properties, "required": [], "additionalProperties": False}
 
 
-async def describe_each(call: TableArguments, describe: Callable[[str], Awaitable[str]], options: ToolOptions) -> str:
-    """As many whole descriptions as fit in a reply, and the names of the tables left out."""
-    names = list(dict.fromkeys(call.tables if call.table is None else (call.table, *call.tables)))
-    if not names:
-        raise ToolFailure("Give a table's name in table, or several in tables.")
-    if len(names) == 1:
-        return await describe(names[0])
-    parts = [f"Table {name}\n{await describe(name)}" for name in names]
-    for count in range(len(names), 0, -1):
-        note = [f"[cut: no room for {', '.join(names[count:])}; ask again for those]"] if names[count:] else []
-        text = "\n\n".join([*parts[:count], *note])
-        if len(text.encode()) <= byte_cap(options):
-            break
-    return cut_text(text, options)
+_LIST_SCHEMA = _listing_schema("Words to look for in the tables and their columns.")
+_DESCRIBE_SCHEMA = _listing_schema(
+    "Words to look for in the columns.",
+    table={"type": "string", "description": "One table's name."},
+    tables={"type": "array", "items": {"type": "string"}, "description": "Or the names of several."},
+)
 
 
 def call_limits(options: ToolOptions) -> str:
@@ -73,18 +68,20 @@ def generic_tools(db: Database, options: ToolOptions) -> list[Tool]:
     capped = "result-caps" not in options.without
     limits = options.limits
 
-    async def list_tables(_: NoArguments) -> str:
-        rows = [
-            (table.name, db.catalog.fingerprints[table.name].rows, table.description) for table in db.catalog.tables
-        ]
-        return format_rows(_described(("table", "rows"), rows), options)
+    tables, index = db.catalog.tables, _table_index(db.catalog.tables)
 
-    async def describe(name: str) -> str:
+    async def list_tables(call: ListArguments) -> str:
+        words = query_words(call.query)
+        found = index.search(words)
+        rows = [(table.name, db.catalog.fingerprints[table.name].rows, table.description) for table in tables]
+        listed = _described(("table", "rows"), [rows[entry] for entry in found.entries])
+        return paged_rows(listed, found.notes(words), options, call.offset)
+
+    def table_named(name: str) -> Table:
         try:
-            table = db.catalog.table(name)
+            return db.catalog.table(name)
         except KeyError:
             raise ToolFailure(f"Table {short(name)!r} does not exist.") from None
-        return _describe(db, table, options)
 
     async def run_sql(arguments: SqlArguments) -> str:
         return format_rows(await db.query(arguments.sql, row_cap(options)), options)
@@ -93,16 +90,16 @@ def generic_tools(db: Database, options: ToolOptions) -> list[Tool]:
         Tool(
             "list_tables",
             f"List the tables, with their row counts{' and descriptions' if described else ''}.",
-            text_schema(),
-            NoArguments,
+            _LIST_SCHEMA,
+            ListArguments,
             list_tables,
         ),
         Tool(
             "describe_table",
             f"List one or more tables' columns, with their types{', descriptions and units' if described else ''}.",
-            _TABLES_SCHEMA,
+            _DESCRIBE_SCHEMA,
             TableArguments,
-            lambda call: describe_each(call, describe, options),
+            lambda call: describe_tables(db, options, call, table_named),
         ),
         Tool(
             "run_sql",
@@ -126,17 +123,66 @@ def driver_tools(db: Database, options: ToolOptions) -> list[Tool]:
 
     async def schema(_: NoArguments) -> str:
         uncapped = replace(options, without=options.without | {"result-caps"})
-        return "\n\n".join(f"Table {table.name}\n{_describe(db, table, uncapped)}" for table in db.catalog.tables)
+        return "\n\n".join(f"Table {t.name}\n{_describe(db, t, uncapped, ListArguments())}" for t in db.catalog.tables)
 
     return [Tool(FETCH, "", {}, SqlArguments, fetch), Tool(SCHEMA, "", {}, NoArguments, schema)]
 
 
-def _describe(db: Database, table: Table, options: ToolOptions) -> str:
+async def describe_tables(
+    db: Database,
+    options: ToolOptions,
+    call: TableArguments,
+    table_named: Callable[[str], Table],
+    facts: Callable[[Table], Awaitable[list[str]]] | None = None,
+) -> str:
+    """As many descriptions as fit in a reply, and the names of the tables left out."""
+    names = list(dict.fromkeys(call.tables if call.table is None else (call.table, *call.tables)))
+    if not names:
+        raise ToolFailure("Give a table's name in table, or several in tables.")
+    tables = list(map(table_named, names))
+
+    async def describe(table: Table, room: int) -> str:
+        return _describe(db, table, with_room(options, room), call, await facts(table) if facts else [])
+
+    cap, parts = byte_cap(options), list[str]()
+    if len(tables) == 1:
+        return await describe(tables[0], cap)
+    for count, table in enumerate(tables, 1):
+        title, note = f"Table {table.name}\n", _left_out(names[count:])
+        parts.append(title + await describe(table, max(cap // 2, cap - len("\n\n".join([title, *note])))))
+        if count > 1 and len("\n\n".join([*parts, *note]).encode()) > cap:
+            parts.pop()
+            break
+    return cut_text("\n\n".join([*parts, *_left_out(names[len(parts) :])]), options)
+
+
+def _left_out(names: Sequence[str]) -> list[str]:
+    more = f" and the {len(names) - _MOST_NAMED} after them" if len(names) > _MOST_NAMED else ""
+    return [f"[cut: no room for {', '.join(names[:_MOST_NAMED])}{more}; ask again for those]"] if names else []
+
+
+def _describe(db: Database, table: Table, options: ToolOptions, call: ListArguments, facts: Sequence[str] = ()) -> str:
     """The texts come from the catalogue. `check` has made sure that the engine holds the same."""
     engine = engine_class(db.engine)
     assert issubclass(engine, SqlEngine)
-    rows = [(column.name, engine.type_names[column.type], column.comment) for column in table.columns]
-    return format_rows(_described(("column", "type"), rows), options, [table.description] if table.description else [])
+    words, index = query_words(call.query), Index(len(table.columns))
+    for entry, column in enumerate(table.columns if words else ()):
+        index.add(column.name, [entry])
+        index.add(column.comment, [entry])
+    found = index.search(words)
+    columns = (table.columns[entry] for entry in found.entries)
+    rows = [(column.name, engine.type_names[column.type], column.comment) for column in columns]
+    notes = [*filter(None, [table.description]), *facts, *found.notes(words)]
+    return paged_rows(_described(("column", "type"), rows), notes, options, call.offset)
+
+
+def _table_index(tables: Sequence[Table]) -> Index:
+    index = Index(len(tables))
+    for entry, table in enumerate(tables):
+        index.add(table.name, [entry])
+        index.add(table.description, [entry])
+        index.add_context(" ".join(f"{column.name} {column.comment}" for column in table.columns), [entry])
+    return index
 
 
 def _described(columns: tuple[str, ...], rows: list[tuple[Any, ...]]) -> Rows:

@@ -103,13 +103,13 @@ def test_text_is_counted_and_cut_but_never_downsampled(tools):
     ],
 )
 def test_find_series(duckdb, query, expected):
-    text = duckdb.text("find_series", query=query)
+    text = duckdb.text("find_series", query=query, limit=50)
     assert [part for part in expected if part not in text] == []
 
 
 def test_find_series_says_how_many_it_left_out(duckdb):
     text = duckdb.text("find_series", query="cpu", table="metrics", limit=1)
-    assert text.endswith("cpu_seconds,db-1,0\n\nThe whole result has 4 rows.")
+    assert text.endswith("cpu_seconds,db-1,0\n\nThe whole result has 4 rows; offset 1 gives the next.")
 
 
 def test_a_series_unit_is_given_only_to_the_column_that_it_is_for(duckdb):

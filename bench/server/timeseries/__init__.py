@@ -1,42 +1,50 @@
 """The time-series toolset: one implementation over every SQL engine, which knows only the catalogue and the rows."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from bench.server.formatting import cut_text
-from bench.server.generic import TableArguments, describe_each
+import anyio
+
+from bench.server.generic import describe_tables
 from bench.server.timeseries import descriptions
 from bench.server.timeseries.arguments import FindSeries, LatestValues, QueryRange
 from bench.server.timeseries.describe import series_facts
+from bench.server.timeseries.directory import directory_of
 from bench.server.timeseries.find import find_series
 from bench.server.timeseries.latest import latest_values
 from bench.server.timeseries.mistakes import Mistake
 from bench.server.timeseries.query_range import query_range
 from bench.server.timeseries.source import Source
 from bench.server.timeseries.sql import run_sql
-from bench.server.toolkit import Database, Tool, ToolFailure, ToolOptions
+from bench.server.toolkit import Database, QueryFailure, Tool, ToolFailure, ToolOptions
 
 Run = Callable[[Any], Awaitable[str]]
 
+_INDEXING_SECONDS = 120
+"""Past this the server starts anyway, and `find_series` goes on from what has been read."""
+
 
 async def indexed_tools(db: Database, options: ToolOptions, generic: list[Tool]) -> list[Tool]:
-    return timeseries_tools(db, options, generic)
+    """The tools, once the series are indexed, so that no episode pays for that."""
+    source = Source(db, options)
+    with anyio.move_on_after(_INDEXING_SECONDS), suppress(QueryFailure):
+        await directory_of(source)
+    return timeseries_tools(db, options, generic, source)
 
 
-def timeseries_tools(db: Database, options: ToolOptions, generic: list[Tool]) -> list[Tool]:
+def timeseries_tools(
+    db: Database, options: ToolOptions, generic: list[Tool], source: Source | None = None
+) -> list[Tool]:
     """The generic tools, two of them improved, and three more."""
-    source, words = Source(db, options), descriptions.Descriptions(options)
+    source, words = source or Source(db, options), descriptions.Descriptions(options)
     plain = {tool.name: tool for tool in generic}
     describe, sql = plain["describe_table"], plain["run_sql"]
-
-    async def describe_one(name: str) -> str:
-        facts = await series_facts(source, source.table(name))
-        return cut_text("\n".join([await describe.run(TableArguments(table=name)), *facts]), options)
-
-    async def describe_table(call: TableArguments) -> str:
-        return await describe_each(call, describe_one, options)
+    describe_table = partial(
+        describe_tables, db, options, table_named=source.table, facts=partial(series_facts, source)
+    )
 
     tools = [
         plain["list_tables"],

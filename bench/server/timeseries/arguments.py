@@ -62,9 +62,10 @@ class Filter(Frozen):
 
 
 class FindSeries(Frozen):
-    query: Text
+    query: Text = ""
     table: Text | None = None
     limit: int = Field(20, ge=1)
+    offset: int = Field(0, ge=0)
 
 
 class Choice(Frozen):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from bench.core.protocol import Feature
+from bench.server.paging import OFFSET_SCHEMA
 from bench.server.timeseries.arguments import Combine, Fill, Operator
 from bench.server.toolkit import ToolOptions
 
@@ -45,10 +46,11 @@ def _choice(columns: str) -> dict[str, Schema]:
 
 
 FIND_SERIES_SCHEMA = _object(
-    ["query"],
+    [],
     query=_text("A few words. Empty lists everything."),
     table=_text("Search only this table."),
     limit={"type": "integer", "description": "Default 20."},
+    offset=OFFSET_SCHEMA,
 )
 LATEST_VALUES_SCHEMA = _object(
     ["table"],
@@ -102,7 +104,10 @@ class Descriptions:
     @property
     def find_series(self) -> str:
         searched = self._with("metadata", "names, labels, descriptions and units", "names and labels")
-        return f"Find series and columns by words in their {searched}, across all tables. Returns the best matches."
+        return (
+            f"Find series, columns, and rows of tables with no time column, by words in their {searched}. Returns "
+            "those that match the most words."
+        )
 
     @property
     def latest_values(self) -> str:

@@ -1,9 +1,9 @@
 """The database as the tools see it: names looked up with care, and facts about its series, each measured once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 
@@ -17,6 +17,7 @@ MOST_ROWS = 100_000
 _SAMPLE_ROWS = 200
 """About how many of a series' first rows show its sampling period."""
 
+T = TypeVar("T")
 Key = tuple[Any, ...]
 """A series: the values of its table's series key columns."""
 
@@ -35,7 +36,7 @@ class Source:
         self.db = db
         self.options = options
         self.dialect = dialect_of(db.engine)
-        self._facts: dict[str, Rows] = {}
+        self._facts: dict[str, Any] = {}
         self._locks: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
 
     def table(self, name: str) -> Table:
@@ -61,12 +62,16 @@ class Source:
             raise Mistake("Too many series and buckets for one call.", "Choose fewer series, or a wider bucket.")
         return result.rows
 
+    async def once(self, name: str, make: Callable[[], Awaitable[T]]) -> T:
+        """Something that no agent shaped. The data never changes, so it is kept."""
+        async with self._locks[name]:
+            if name not in self._facts:
+                self._facts[name] = await make()
+        made: T = self._facts[name]
+        return made
+
     async def fact(self, sql: str) -> Rows:
-        """The result of a query that no agent shaped. The data never changes, so it is kept."""
-        async with self._locks[sql]:
-            if sql not in self._facts:
-                self._facts[sql] = await self.query(sql, MOST_ROWS)
-        return self._facts[sql]
+        return await self.once(sql, lambda: self.query(sql, MOST_ROWS))
 
     async def distinct(self, table: Table, *names: str) -> Rows:
         columns = ", ".join(map(quoted, names))

@@ -3,9 +3,12 @@
 Times are whole seconds since 1970, as int64 arrays.
 """
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -14,8 +17,27 @@ from bench.core.rng import Rng
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Values = TypeVar("Values", float, Floats, "pd.Series[float]")
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    places: int
+    """Decimals that an instrument reports."""
+    scale: float = 1.0
+    offset: float = 0.0
+
+    def from_base(self, values: Values) -> Values:
+        return values * self.scale + self.offset
+
+    def to_base(self, values: Values) -> Values:
+        return (values - self.offset) / self.scale
+
+    def stored(self, values: Floats) -> Floats:
+        return rounded(self.from_base(values), self.places)
 
 
 def epoch(time: datetime) -> int:

@@ -13,11 +13,11 @@ from bench.core.dataset import DatasetWriter
 from bench.core.rng import Rng
 
 from ..columns import filled
-from ..signals import DAY, HOUR, MINUTE, Floats, Ints, epoch, instant, rounded, timestamps, wander
+from ..signals import DAY, HOUR, MINUTE, Floats, Ints, Unit, epoch, instant, rounded, timestamps, wander
 from ..timeline import Span
 from ..workload import Event
 from . import naming
-from .measures import Unit, quantity_of
+from .measures import quantity_of
 from .sites import END, START, Site
 from .tables import CHANNELS, archive
 
@@ -161,7 +161,7 @@ class Historian:
         for setting, level in zip(naming.SETTINGS, levels, strict=True):
             times = epoch(START) + GRID * np.unique([0, *rng.integers(rng.integer(0, 4), 1, 21 * DAY // GRID)])
             name = naming.setting_name(self.site.company.style, tag, setting)
-            own = Unit(unit.name, unit.places - 1, unit.factor, 0 if setting == naming.DEADBAND else unit.offset)
+            own = Unit(unit.name, unit.places - 1, unit.scale, 0 if setting == naming.DEADBAND else unit.offset)
             set_to = own.stored(level * rng.uniforms(len(times), 0.97, 1.03))
             self._list(name, "settings", asset, f"{measure} {setting}", unit)
             self._store("settings", name, {"time": times, "value": set_to, "q": self._quality(times < 0)})

@@ -2,18 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..signals import Floats, rounded
-
-
-@dataclass(frozen=True)
-class Unit:
-    name: str
-    places: int
-    factor: float = 1.0
-    offset: float = 0.0
-
-    def stored(self, values: Floats) -> Floats:
-        return rounded(values * self.factor + self.offset, self.places)
+from ..signals import Unit
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ import numpy as np
 from bench.core.rng import Rng
 
 from ..culprits import Culprit, pick_culprits
-from ..signals import Floats, wave
+from ..signals import Floats, Unit, wave
 from ..timeline import Span
 from ..workload import Event
-from .instruments import FLOW, Unit
+from .instruments import FLOW
 from .layout import Site
 from .site_signals import SiteSignals, rests
 

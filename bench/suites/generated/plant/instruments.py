@@ -1,29 +1,8 @@
 """What the plant measures, and the units that its instruments report in."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
-import pandas as pd
-
-from ..signals import Floats
-
-Values = TypeVar("Values", float, Floats, "pd.Series[float]")
-
-
-@dataclass(frozen=True)
-class Unit:
-    name: str
-    places: int
-    """Decimals that an instrument reports."""
-    scale: float = 1.0
-    offset: float = 0.0
-
-    def from_base(self, values: Values) -> Values:
-        return values * self.scale + self.offset
-
-    def to_base(self, values: Values) -> Values:
-        return (values - self.offset) / self.scale
-
+from ..signals import Unit
 
 # The first of each is the base unit, in which signals are modelled.
 PRESSURE = (Unit("bar", 3), Unit("kPa", 1, 100.0), Unit("psi", 2, 14.503773773))

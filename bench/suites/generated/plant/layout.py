@@ -7,9 +7,9 @@ from string import ascii_uppercase
 
 from bench.core.rng import Rng
 
-from ..signals import MINUTE, epoch
+from ..signals import MINUTE, Unit, epoch
 from . import instruments as io
-from .instruments import Signal, Unit
+from .instruments import Signal
 from .tables import END, START
 
 LINES_AT_SCALE_ONE = 8

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bench.core.rng import Rng
 
 from ..culprits import guilty
-from ..signals import DAY, HOUR, Floats, Ints, epoch, ramp, rounded, wander, wave
+from ..signals import DAY, HOUR, Floats, Ints, epoch, ramp, wander, wave
 from ..workload import Event
 from . import bad_sensors, shaking
 from . import instruments as io
@@ -75,7 +75,7 @@ def machine_series(around: SiteSignals, machine: Machine) -> Iterator[Series]:
         course = _Course(around.rng.child(sensor.tag), sensor, _times(sensor, events), events, machine.id, around)
         values, quality = _flagged(course, _MODELS[sensor.signal](course))
         kept = ~course.during("silence", *(["gap"] if sensor.signal is io.FLOW else []))
-        stored = rounded(sensor.unit.from_base(values), sensor.unit.places)
+        stored = sensor.unit.stored(values)
         yield Series(sensor, course.times[kept], stored[kept], quality[kept])
 
 

@@ -33,7 +33,7 @@ class View:
             rows = self.world.rows(tag["archive"], **key)
             units = quantity_of(measure).units
             unit, stored = next((each for each in units if each.name == tag["unit"]), units[0]), rows[str(tag["field"])]
-            value, good = (stored - unit.offset) / unit.factor, rows["q"] == self.site.company.good
+            value, good = unit.to_base(stored), rows["q"] == self.site.company.good
             parts.append(rows.assign(tag=tag["tag"], good=good, value=value, stored=stored))
         return pd.concat(parts, ignore_index=True) if parts[1:] else parts[0]
 

@@ -9,7 +9,8 @@ from bench.query.form import last
 from ...authoring import REFUSED, Draft, Frozen, Rng, Script, World, answer, sentences, solves, winner
 from ...authoring.measures import last_of, midnight
 from ...authoring.wording import day
-from ..instruments import BEARING, DISCHARGE, FLOW, OIL, SUCTION, WINDING, Signal, Unit
+from ...signals import Unit
+from ..instruments import BEARING, DISCHARGE, FLOW, OIL, SUCTION, WINDING, Signal
 from .phrases import MACHINE_ID, any_clock, in_unit, line_name, local_clock, sensor_name
 from .queries import TICK, Gauge, OneGauge, gauge_of, gauges_of, good
 from .view import DAY, HOUR, Machine, Plant, Sensor, aliases, any_day, plant_of

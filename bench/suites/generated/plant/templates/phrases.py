@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from ...authoring import Rng, decimals, wording
 from ...authoring.wording import Precision, ordinal
-from ..instruments import Signal, Unit
+from ...signals import Unit
+from ..instruments import Signal
 from .view import Machine, Plant, around
 
 MACHINE_ID = "Name the machine by its ID."

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ...authoring import Focus, Rng, World, require, utc
+from ...signals import Unit
 from ...workload import Event
-from ..instruments import SIGNALS, Signal, Unit
+from ..instruments import SIGNALS, Signal
 from ..layout import UTILITIES
 from ..tables import END, GOOD, MACHINES, READINGS, START, TAGS
 

@@ -18,6 +18,7 @@ COMMANDS = {
     "verify": "Check a run against its regenerated tasks.",
     "judge": "Have a model grade the explanations of a run.",
     "merge": "Join the shards of a run.",
+    "init": "Write a suite file for your own CSV and Parquet files.",
     "tasks": "List, audit or export a suite's tasks.",
     "call": "Call one of an arm's tools.",
     "serve": "Offer the tasks and an arm's tools to your own agent, over MCP.",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from bench.core.dataset import Dataset
 from bench.core.frozen import digest
@@ -52,6 +52,10 @@ class Kind:
     """Whether its answers are queries, so that it runs only in arms that take SQL."""
     audit: Literal["agents", "own"] | None = None
     """How `bench tasks audit` checks it: with the scripted agents, or with `audit(spec, settings)` in its audit.py."""
+    anchor: Callable[[dict[str, Any], Path], dict[str, Any]] | None = None
+    """Makes a suite file's options hold without that file, as they must in a run. Only paths in them need this."""
+    files: Callable[[SuiteSpec, Sources], str] | None = None
+    """A hash of the files that the options name, if any, so that cached tasks follow them. `--data` moves them."""
 
 
 def in_turns(groups: Iterable[Sequence[Item]]) -> tuple[Item, ...]:

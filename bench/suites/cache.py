@@ -20,7 +20,7 @@ from bench.suites.spec import SuiteNotes, SuiteSpec
 WRITING_CODE = [PACKAGE / "core" / f"{name}.py" for name in ("dataset", "rng", "catalog", "fingerprint", "frozen")]
 _LAYERS = ("suites", "query", "scoring", "engines", "server", "core")
 """Every template, whoever added it, and all the code that the layers let it import."""
-_LIBRARIES = ("numpy", "pandas", "pint", "pyarrow", "pydantic", "sqlglot")
+_LIBRARIES = ("duckdb", "numpy", "pandas", "pint", "pyarrow", "pydantic", "sqlglot")
 
 
 class _Stored(Frozen):
@@ -40,7 +40,8 @@ def keyed_dataset(
 
 
 def recall_or_build(kind: Kind, spec: SuiteSpec, sources: Sources) -> Suite:
-    key = digest(spec.kind, spec.seed, spec.options, _loaded_code(), sys.version, list(map(version, _LIBRARIES)))
+    inputs = [spec.options, kind.files and kind.files(spec, sources)]
+    key = digest(spec.kind, spec.seed, inputs, _loaded_code(), sys.version, list(map(version, _LIBRARIES)))
     file = sources.datasets / f"tasks-{key[:16]}.json.gz"
     # After an edit, a process that lives on, as a notebook does, runs a mix of old and new code that no key stands for.
     if _code() == _loaded_code() and (suite := _read(file, kind, spec)):

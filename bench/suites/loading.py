@@ -31,6 +31,8 @@ def read_spec(name_or_file: str, seed: int | None = None) -> SuiteSpec:
         raise InputError(f"{path} has format {version!r}, and this version of the kit reads format {SUITE_FORMAT}.")
     common: dict[str, object] = {key: content.pop(key) for key in ("name", "kind", "seed") if key in content}
     spec = validate(SuiteSpec, {"name": path.stem, **common, "options": content}, path)
+    if anchor := kind_of(spec).anchor:
+        spec = spec.model_copy(update={"options": anchor(content, path)})
     return spec if seed is None else spec.model_copy(update={"seed": seed})
 
 
@@ -56,6 +58,7 @@ def load_suite(settings: Settings) -> Suite:
 
 
 def _sources(spec: SuiteSpec, settings: Settings) -> Sources:
-    if settings.data and not kind_of(spec).imported:
+    kind = kind_of(spec)
+    if settings.data and not (kind.imported or kind.files):
         warn(f"The suite {spec.name} makes its own data, so it does not use --data (or BENCH_DATA).")
     return Sources(datasets=settings.cache_dir / "datasets", download=settings.data)

@@ -1,0 +1,176 @@
+"""Which columns a table has, under which names and of which types, and which of them holds its time."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from bench.core.catalog import ColumnType
+from bench.core.errors import InputError
+from bench.suites.yours.dates import is_time, is_time_of_day
+from bench.suites.yours.files import DAY_IN_NAME, shown
+from bench.suites.yours.layout import Layout, folded
+from bench.suites.yours.names import TIME_NAME, free_name, plain, split_unit
+from bench.suites.yours.options import ColumnOptions
+from bench.suites.yours.spellings import is_nothing, is_number
+from bench.suites.yours.stage import Stage, listed, literal
+
+_SAMPLE = 60
+_EPOCHS = [(1e8 * 1000**power, 5e9 * 1000**power) for power in range(4)]
+SPREADSHEET_DAYS = (20_000, 80_000)
+
+
+@dataclass(eq=False)
+class Field:
+    """A column while it is being worked out."""
+
+    name: str
+    options: ColumnOptions
+    cell: str = ""
+    """The SQL for its text."""
+    sample: Sequence[str] = ()
+    type: ColumnType = "string"
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        cells = [cell for cell in self.sample if not is_nothing(cell)]
+        return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
+
+    @property
+    def counts_time(self) -> bool:
+        """Whether its numbers could be seconds, or a smaller unit, since 1970."""
+        return self.mostly(lambda cell: any(low <= _size(cell) < high for low, high in _EPOCHS))
+
+
+def _size(cell: str) -> float:
+    return float(cell.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d*)?([eE]\+?\d+)?", cell) else 0
+
+
+def headers_of(layouts: Sequence[Layout]) -> dict[str, str]:
+    """Each header of any file, with its unit."""
+    found: dict[str, tuple[str, str]] = {}
+    for layout in layouts:
+        for header, unit in zip_longest(layout.headers, layout.units[: len(layout.headers)], fillvalue=""):
+            first, known = found.get(folded(header), (header, ""))
+            found[folded(header)] = (first, known or unit)
+    return dict(found.values())
+
+
+def named(layouts: Sequence[Layout]) -> list[Field]:
+    """A column for each header. Where the name loses something, the header is its description."""
+    fields: dict[str, Field] = {}
+    for header, unit in headers_of(layouts).items():
+        words, own_unit = split_unit(header)
+        name = free_name(words, "column", fields)
+        description = "" if folded(words) in (name, name.replace("_", " ")) else words[:2_000]
+        given = None if folded(header) == name else header
+        fields[name] = Field(
+            name, ColumnOptions(header=given, unit=(own_unit or unit)[:2_000], description=description)
+        )
+    return list(fields.values())
+
+
+def check_headers(stage: Stage, fields: Sequence[Field], layouts: Sequence[Layout]) -> None:
+    wanted = {folded(header): (header, field) for field in fields for header in field.options.headers(field.name)}
+    for header, field in wanted.values():
+        lacking = [layout for layout in layouts if layout.place_of(header) is None]
+        if len(lacking) == len(layouts) or (lacking and field.name == stage.options.time_column):
+            place = shown(lacking[0].path) + f", line {lacking[0].header_line}" * bool(lacking[0].header_line)
+            raise InputError(
+                f"{place}: no header is {header!r}. They are {repr(list(lacking[0].headers))[1:-1][:300]}. "
+                f"Set header in tables.{stage.name}.columns.{field.name}, or the table's header_line or delimiter."
+            )
+        stage.remark(len(lacking), f"Files that lack {field.name}, which is NULL in their rows")
+    if unread := [header for header in headers_of(layouts) if folded(header) not in wanted]:
+        stage.found.append(f"Left out the columns that the suite file does not list: {', '.join(map(repr, unread))}.")
+    for header, unit in headers_of(layouts).items():
+        for layout in (each for each in layouts if unit and each.units and folded(header) in wanted):
+            place = layout.place_of(header)
+            if place is not None and (other := "".join(layout.units[place : place + 1])) not in ("", unit):
+                raise InputError(
+                    f"{shown(layout.path)}, line {layout.units_line}: {header!r} is in {other!r} here, and in {unit!r} "
+                    f"in an earlier file. Put them in two tables, by tables.{stage.name}.files."
+                )
+
+
+def by_file(values: Sequence[str]) -> str:
+    """The SQL for a text that depends on the row's file."""
+    return f"[{', '.join(map(literal, values))}][file + 1]"
+
+
+def take_samples(stage: Stage, fields: Sequence[Field], labels: Sequence[str]) -> None:
+    """Gives each its SQL, in which the texts in `missing` are NULL, and some cells from all over the table."""
+    texts = [each for each in stage.options.missing if isinstance(each, str)]
+    for field in fields:
+        cells = [stage.cell(header) for header in field.options.headers(field.name)]
+        field.cell = by_file(labels) if not cells else cells[0] if len(cells) == 1 else _joined(cells)
+        if texts:
+            field.cell = f"CASE WHEN {field.cell} NOT IN {listed(texts)} THEN {field.cell} END"
+    picks = (f"min_by({f.cell}, hash(n), {_SAMPLE}) FILTER ({f.cell} IS NOT NULL)" for f in fields)
+    for field, sample in zip(fields, stage.one(f"SELECT {', '.join(picks)} FROM cells"), strict=True):
+        field.sample = sample or ()
+
+
+def _joined(cells: Sequence[str]) -> str:
+    return f"nullif(concat_ws(' ', {', '.join(cells)}), '')"
+
+
+def join_date_and_clock(fields: list[Field]) -> bool:
+    """Makes one column of a date and the time of day beside it, if there are such."""
+    for place, pair in enumerate(pairwise(fields)):
+        for day, clock in (pair, pair[::-1]):
+            if clock.mostly(is_time_of_day) and day.mostly(
+                lambda cell: is_time(cell) and not re.search(r":(?!00)", cell)
+            ):
+                headers = (*day.options.headers(day.name), *clock.options.headers(clock.name))
+                name = free_name("time", "", [field.name for field in fields if field not in pair])
+                fields[place : place + 2] = [Field(name, ColumnOptions(header=headers, unit=clock.options.unit))]
+                return True
+    return False
+
+
+def guess_type(field: Field, layouts: Sequence[Layout]) -> ColumnType:
+    """Whether numbers are whole is seen later, from all of them."""
+    timely = TIME_NAME.search(field.name)
+    if field.options.from_file:
+        return "string"
+    if field.options.time_format or field.mostly(lambda cell: is_time(cell) and (timely or not is_number(cell))):
+        versions = not timely and field.mostly(re.compile(r"\d\d?[.-]\d\d?[.-]\d\d?").fullmatch)
+        return "string" if versions else "timestamp"
+    if timely and field.counts_time:
+        return "timestamp"
+    if any(header in layout.texts for layout in layouts for header in field.options.headers(field.name)):
+        return "string"
+    if field.mostly(lambda cell: cell.lower() in ("true", "false")):
+        return "bool"
+    if field.mostly(re.compile(r"0\d+").fullmatch):
+        return "string"
+    return "float" if field.mostly(is_number) or all(map(is_nothing, field.sample)) else "string"
+
+
+def time_field(stage: Stage, fields: Sequence[Field]) -> Field | None:
+    if (name := stage.options.time_column) is not None:
+        field = field_named(stage, fields, name, "time_column") if name else None
+        if field and field.options.type not in (None, "timestamp"):
+            raise InputError(f'tables.{stage.name}.columns.{name} is the time column, so its type must be "timestamp".')
+        return field
+    open_ = [field for field in fields if field.options.type in (None, "timestamp") and field.sample]
+    timely = [field for field in open_ if TIME_NAME.search(plain(field.name))]
+    dated = all(DAY_IN_NAME.search(layout.path.as_posix()) for layout in stage.layouts)
+    low, high = SPREADSHEET_DAYS
+    choices = (
+        *(field for field in (*timely, *open_[:1]) if field.type == "timestamp"),
+        *(field for field in open_[:1] if field.counts_time and not stage.layouts[0].header_line),
+        *(field for field in open_ if field.type == "timestamp"),
+        *(field for field in (*timely, *open_[:1]) if dated and field.mostly(is_time_of_day)),
+        *(field for field in timely if field.mostly(lambda cell: low <= _size(cell) < high)),
+        *(field for field in timely if field.name in ("time", "timestamp", "datetime", "date", "date_time")),
+    )
+    return next(iter(choices), None)
+
+
+def field_named(stage: Stage, fields: Sequence[Field], name: str, key: str) -> Field:
+    for field in fields:
+        if field.name == name:
+            return field
+    names = ", ".join(field.name for field in fields)
+    raise InputError(f"tables.{stage.name}.{key}: there is no column {name!r}. The columns are {names}.")

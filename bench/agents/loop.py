@@ -6,7 +6,7 @@ import time
 from bench.agents import prompts
 from bench.agents.base import AgentDown, Briefing, ContextOverflow, Conversation, too_small
 from bench.agents.limits import refusal, short, within_limits
-from bench.agents.submission import SUBMIT_TOOLS, MalformedAnswer, read_submission
+from bench.agents.submission import MalformedAnswer, read_submission, submit_tool
 from bench.core.answer import Answer, AnswerForm
 from bench.core.arm import ArmDown, ArmInfo, ToolSession
 from bench.core.protocol import QueryResult
@@ -25,7 +25,8 @@ _ENDINGS: dict[str, tuple[Outcome, str]] = {
 async def brief(
     task: Task, arm: ArmInfo, session: ToolSession, mode: Mode, max_turns: int, own_prompt: str | None = None
 ) -> Briefing:
-    system, submit = prompts.system_prompt(mode, max_turns, arm.instructions, own_prompt), SUBMIT_TOOLS[task.form]
+    system = prompts.system_prompt(mode, max_turns, arm.instructions, own_prompt, arm.language)
+    submit = submit_tool(task.form, arm.language)
     if mode == "query":
         return Briefing(
             system, (submit,), prompts.WITH_SCHEMA.format(question=task.question, schema=await session.schema())

@@ -2,7 +2,7 @@
 
 import re
 
-from bench.agents.submission import SUBMIT_TOOLS
+from bench.agents.submission import SUBMIT_TOOLS, in_language
 from bench.core.frozen import digest
 from bench.core.transcript import Mode
 
@@ -47,12 +47,14 @@ OUT_OF_TIME = "Not run: this task's calls have used its {seconds:g} s, and it ha
 BLOCK_LEFT_OUT = "[Left out: nested too deep, or holding too long an integer.]"
 
 
-def system_prompt(mode: Mode, max_turns: int, instructions: str, own: str | None = None) -> str:
-    """The same in every arm, but for the arm's instructions. `own` is the user's text, in place of the kit's.
+def system_prompt(
+    mode: Mode, max_turns: int, instructions: str, own: str | None = None, language: str | None = None
+) -> str:
+    """The same in every arm, but for its instructions and language. `own` is the user's text, in place of the kit's.
 
     The instructions come at its end unless it places them. Braces other than the two placeholders stay.
     """
-    text = own or SYSTEM[mode]
+    text = own or in_language(SYSTEM[mode], language)
     if "{instructions}" not in text:
         text += "\n\n{instructions}"
     values = {"{max_turns}": str(max_turns), "{instructions}": instructions}

@@ -12,7 +12,7 @@ from bench.core.arm import ToolSpec
 from bench.core.transcript import SUBMIT, Transcript
 from bench.core.units import is_readable
 from bench.core.userfiles import explain
-from bench.engines import ENGINES, engines_of
+from bench.engines import ENGINES
 
 
 class MalformedAnswer(Exception):
@@ -83,8 +83,17 @@ SUBMIT_TOOLS: dict[AnswerForm, ToolSpec] = {
     for form, fields in _FIELDS.items()
 }
 
-_LANGUAGES = "|".join(word for engine in engines_of("sql") for word in (engine, *ENGINES[engine].fences))
+_LANGUAGES = "|".join(word for spec in ENGINES.values() if spec.takes_queries for word in (spec.name, *spec.fences))
 _FENCED = re.compile(rf"(`{{3,9}}|~{{3,9}}|`)(?:[ \t]*(?:\w*sql\w*|{_LANGUAGES}|text)\s)?(.*?)\1", re.S | re.I)
+
+
+def in_language(text: str, language: str | None) -> str:
+    """The kit's words about a submitted query, for an arm that may have a language of its own."""
+    return text.replace("SQL", language) if language else text
+
+
+def submit_tool(form: AnswerForm, language: str | None) -> ToolSpec:
+    return ToolSpec.model_validate_json(in_language(SUBMIT_TOOLS[form].model_dump_json(), language))
 
 
 def read_submission(arguments: object, form: AnswerForm) -> Answer:

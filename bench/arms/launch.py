@@ -151,6 +151,7 @@ async def _start(
         base_image=image.base if image else None,
         packages=found.packages,
         sql_tool=("run_sql", "sql") if any(tool.name == "run_sql" for tool in link.tools) else None,
+        language=ENGINES[arm.engine].own_language if arm.engine else None,
     )
     if deployment.changes:
         info = as_changed(arm.name, deployment.changes, info, switched=bool(without))

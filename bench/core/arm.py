@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from operator import not_
 from typing import Literal, Protocol
 
 from pydantic import Field, JsonValue
@@ -56,6 +57,8 @@ class ArmInfo(Frozen):
     """The image's Debian packages, as name=version."""
     sql_tool: tuple[str, str] | None = None
     """The tool that runs SQL and its argument, where there is one."""
+    language: str | None = Field(None, exclude_if=not_)
+    """Its engine's own language, if it has one."""
     declaration: dict[str, JsonValue] | None = None
     """The content of the file that declares a user's own arm."""
     renamed_tools: dict[str, str] = Field(default_factory=dict)

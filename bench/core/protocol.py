@@ -1,8 +1,9 @@
 """What the driver and an arm's server agree on, beyond MCP itself."""
 
+from operator import not_
 from typing import Literal, TypeAlias, get_args
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from bench.core.frozen import Frozen
 
@@ -49,3 +50,5 @@ class QueryResult(Frozen):
     cut: bool = False
     """There were more than `FETCH_ROWS` rows, or more bytes than the ceiling."""
     error: str | None = None
+    engine: EngineName | None = Field(None, exclude_if=not_)
+    """The engine that ran it, if that has a language of its own. Otherwise the query is SQL."""

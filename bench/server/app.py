@@ -13,7 +13,7 @@ from mcp.server.lowlevel import Server
 from pydantic import ValidationError
 
 from bench.core.protocol import EPISODE_META, EngineName, Toolset
-from bench.server.backend import StoreError
+from bench.server.backend import StoreError, ToolEngine
 from bench.server.database import open_database
 from bench.server.formatting import cut_text
 from bench.server.generic import driver_tools, generic_tools
@@ -42,6 +42,12 @@ async def open_app(
                 yield make_app(
                     f"{files.instructions()}\n\n{PYTHON_TOOLS}", python.tools(), python.driver_tools(), options
                 )
+        return
+    if spec_of(engine).own_language:
+        with open_engine(engine, store, options.limits, scratch, settings) as own:
+            assert isinstance(own, ToolEngine)
+            async with own.tools(options) as (listed, hidden):
+                yield make_app(own.instructions(), listed, hidden, options)
         return
     async with open_database(engine, store, options.limits, scratch, settings) as db:
         tools = generic_tools(db, options)

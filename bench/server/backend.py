@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -12,6 +12,7 @@ import pyarrow as pa
 from bench.core.catalog import Catalog, ColumnType, Table
 from bench.core.protocol import Limits
 from bench.server.instructions import engine_instructions
+from bench.server.toolkit import Tool, ToolOptions
 
 Result: TypeAlias = Generator[tuple[Any, ...], None, None]
 """The column names, then the rows. The reader may close it early."""
@@ -69,6 +70,14 @@ class PythonEngine(Engine):
     def data(self) -> Path:
         """The folder that an agent's code may read."""
         return self.store / "data"
+
+
+class ToolEngine(Engine):
+    """Has a language of its own, and so its own tools. Its instructions end with the paragraph about them."""
+
+    @abstractmethod
+    def tools(self, options: ToolOptions) -> AbstractAsyncContextManager[tuple[list[Tool], list[Tool]]]:
+        """Those that are listed, and the driver's `FETCH` and `SCHEMA`. They keep to the limits themselves."""
 
 
 class SqlEngine(Engine):

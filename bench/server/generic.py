@@ -119,7 +119,7 @@ def driver_tools(db: Database, options: ToolOptions) -> list[Tool]:
             rows = await db.query(arguments.sql, FETCH_ROWS)
         except QueryFailure as failure:
             return QueryResult(error=str(failure)[: options.limits.reply_bytes]).model_dump_json()
-        return _query_result(rows, options.limits.ceiling_bytes).model_dump_json()
+        return query_result(rows, options.limits.ceiling_bytes).model_dump_json()
 
     async def schema(_: NoArguments) -> str:
         uncapped = replace(options, without=options.without | {"result-caps"})
@@ -192,7 +192,7 @@ def _described(columns: tuple[str, ...], rows: list[tuple[Any, ...]]) -> Rows:
     return Rows(columns, [row[:-1] for row in rows])
 
 
-def _query_result(result: Rows, room: int) -> QueryResult:
+def query_result(result: Rows, room: int) -> QueryResult:
     rows = []
     for row in result.rows:
         cells = tuple(map(_json_value, row))

@@ -1,13 +1,16 @@
 """What an engine says of itself. Code asks this, and never tests an engine's name."""
 
 import importlib.util
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from bench.core.catalog import Table
 from bench.core.protocol import EngineName, Toolset
 
-Language = Literal["sql", "python"]
+Language: TypeAlias = str
+KIT_LANGUAGES = ("sql", "python")
+"""Those in which the kit itself writes solutions and offers tools."""
 
 
 class Distribution(NamedTuple):
@@ -24,7 +27,7 @@ class EngineSpec:
     title: str
     """As reports print it."""
     languages: tuple[Language, ...]
-    """What an agent writes for it."""
+    """What an agent writes for it. Any but `KIT_LANGUAGES` is spelled as a prompt should name it."""
     arms: Mapping[str, Toolset]
     """Its arms by name."""
     words: tuple[str, ...]
@@ -36,6 +39,8 @@ class EngineSpec:
     """Patterns for its own schemas and tables that tell what there is. Reading one counts as discovery."""
     time_casts: tuple[str, ...] = ()
     """Its own functions that make a time of text, in lower case. The grader reads a query's period through them."""
+    holds: Callable[[Table], bool] = lambda table: True
+    """Whether its data model can store a table. It is read back against only these."""
 
     local: bool = True
     """Whether it can run as a child process, with no Docker."""
@@ -57,6 +62,16 @@ class EngineSpec:
     """Patterns for the settings that isolate it, which no variant may change. None if it takes no settings."""
     reference: bool = False
     """Whether the kit itself uses it where any SQL engine would do. Exactly one is, and it is always installed."""
+
+    @property
+    def own_language(self) -> Language | None:
+        """For such a language the folder brings the tools, the solutions and the rules of which tasks apply."""
+        return next((language for language in self.languages if language not in KIT_LANGUAGES), None)
+
+    @property
+    def takes_queries(self) -> bool:
+        """Whether a query can be submitted to it as an answer."""
+        return "sql" in self.languages or self.own_language is not None
 
     @property
     def lacks(self) -> str | None:

@@ -75,10 +75,10 @@ def unload(engine: EngineName, store: Path) -> None:
 def check(
     engine: EngineName, store: Path, scratch: Path | None = None, settings: Mapping[str, str] | None = None
 ) -> ReadBack:
-    """Fingerprint every table as the engine reads it, and make sure that it kept every description and unit."""
+    """Fingerprint each table that the engine holds, and make sure that it kept every description and unit."""
     fingerprints = {}
     with open_engine(engine, store, Limits(), scratch, settings) as opened:
-        for table in Catalog.read(store).tables:
+        for table in filter(spec_of(engine).holds, Catalog.read(store).tables):
             if opened.comments(table) != [table.description, *(column.comment for column in table.columns)]:
                 raise StoreError(f"{engine} does not hold the descriptions and units of {table.name}")
             hasher = RowHasher(table)

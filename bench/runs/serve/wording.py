@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from bench.agents.submission import SUBMIT_TOOLS
+from bench.agents.submission import SUBMIT_TOOLS, submit_tool
 from bench.core.answer import AnswerForm
 from bench.core.arm import ArmInfo, ToolSpec
 from bench.core.errors import InputError
@@ -58,7 +58,7 @@ def offered_tools(arm: ArmInfo, forms: Collection[AnswerForm]) -> tuple[ToolSpec
     for tool in arm.tools:
         if tool.name in {SUBMIT, *(own.name for own in DESK_TOOLS)} or TASK in _properties(tool):
             raise InputError(f"Cannot serve this arm: its tool {tool.name} has a name or an argument that serve needs.")
-    submits = [tool for form, tool in SUBMIT_TOOLS.items() if form in forms]
+    submits = [submit_tool(form, arm.language) for form in SUBMIT_TOOLS if form in forms]
     fields = {name: field for tool in submits for name, field in _properties(tool).items()}
     return (*DESK_TOOLS, *map(_for_task, (*arm.tools, _tool(SUBMIT, submits[0].description, **fields))))
 

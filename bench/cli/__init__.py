@@ -40,6 +40,15 @@ class _Commands(ExplainingGroup):
         command: click.Command = importlib.import_module(f"bench.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """A plain `bench call --url` is spared the imports that the other flags of `bench call` need."""
+        flags = [arg.partition("=")[0] for arg in args if arg.startswith("-") and arg != "-"]
+        if args[0] == "call" and flags == ["--url"]:
+            return "call", importlib.import_module("bench.cli.call_url").command, args[1:]
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))

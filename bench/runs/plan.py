@@ -153,6 +153,7 @@ def _experiment(manifest: Manifest) -> dict[str, Any]:
         "max turns": manifest.max_turns,
         "episode seconds": manifest.episode_seconds,
         "repeats": manifest.repeats,
+        "study": manifest.registration and manifest.registration[:16],
     }
 
 

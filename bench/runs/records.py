@@ -66,6 +66,8 @@ class Manifest(Frozen):
     words: dict[str, str] = Field(default_factory=dict)
     """For each part of the kit that speaks to a model, a hash of all that it can say. Engines are in `arms`."""
     submit_tools: dict[AnswerForm, ToolSpec] = Field(default_factory=dict)
+    registration: str | None = Field(None, exclude_if=lambda value: value is None)
+    """The hash of the study that the run is a part of."""
     arms: tuple[StartedArm, ...] = ()
     """One for each variant started so far, and another for each further image that a shard or a resumed run built."""
 

@@ -1,5 +1,6 @@
 """Running a run's recorded tool calls again in fresh arms, and comparing the replies."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -26,6 +27,12 @@ from bench.suites.base import Suite
 SCHEMA = "the schema in the prompt"
 SUBMITTED = "the submitted query"
 _OTHER_SCHEMA = f"{SCHEMA} is not the arm's"
+_STOPPED = re.compile(r"Stopped: the call|The call passed the time limit")
+_CLOCK_OR_CHANCE = re.compile(
+    r"\b(?:now|utcnow|today|clock_timestamp|perf_counter|time\.time|rand|uuid\w*|gen_random_uuid)\(|\brandom[.(]"
+    r"|\b(?:current_(?:date|time|timestamp)|tablesample|using\s+sample|explain\s+\(?analy[sz]e)\b|\.sample\(",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,18 @@ class Resent:
     @property
     def differs(self) -> bool:
         return self.match == "different" or self.old.is_error != self.new.is_error
+
+    @property
+    def stopped(self) -> bool:
+        """By a limit on time or memory, then or now."""
+        return any(each.is_error and _STOPPED.search(each.text) for each in (self.old, self.new))
+
+    @property
+    def unsteady(self) -> bool:
+        """It reads the clock or draws at random."""
+        arguments = self.call.arguments if self.call else None
+        values = arguments.values() if isinstance(arguments, dict) else ()
+        return any(_CLOCK_OR_CHANCE.search(str(value)) for value in values)
 
 
 async def send_again(run: RunFolder, episode: Episode, session: ToolSession, arm: ArmInfo) -> list[Resent]:
@@ -88,6 +107,9 @@ class Replay:
     arm_files: Sequence[str] = ()
     matches: Counter[Match] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
+    excuse: bool = False
+    """Whether a call that cannot repeat is counted apart, in `excused`, and is no problem."""
+    excused: Counter[str] = field(default_factory=Counter)
 
     def find_problems(self) -> list[str]:
         run_until_signalled(self.check)
@@ -113,14 +135,25 @@ class Replay:
 
     async def _work(self, arm: RunningArm, queue: Iterator[Episode], step: Callable[[int], None]) -> None:
         for episode in queue:
-            async with arm.episode() as session:
-                fault = await self._first_fault(episode, session, arm.info)
+            fault = await self._first_fault(episode, arm)
             if fault:
                 self.problems.append(f"{episode.measures.key}: {fault}.{self._advice}")
             step(1)
 
-    async def _first_fault(self, episode: Episode, session: ToolSession, arm: ArmInfo) -> str | None:
-        for each in await send_again(self.run, episode, session, arm):
+    async def _first_fault(self, episode: Episode, arm: RunningArm) -> str | None:
+        async def send() -> list[Resent]:
+            async with arm.episode() as session:
+                return await send_again(self.run, episode, session, arm.info)
+
+        sent, second = await send(), None
+        for at, each in enumerate(sent):
+            if each.differs and each.call and self.excuse:
+                if not (why := _why_unrepeatable(sent[: at + 1])):
+                    second = second or await send()
+                    why = "the engine's reply varies" if _varies(each, second[at : at + 1], arm.info) else None
+                if why:
+                    self.excused[why] += 1
+                    continue
             if each.call or each.place == SUBMITTED:
                 self.matches[each.match] += 1
             if each.differs and each.call:
@@ -137,7 +170,24 @@ class Replay:
     def summary(self) -> str:
         undecided = self.matches["undecided"]
         caveat = f" ({undecided:,} gave other rows under a limit with no settled order)" if undecided else ""
-        return f"{self.matches.total():,} tool calls replayed{caveat}"
+        reasons = "; ".join(f"{why}: {count:,}" for why, count in sorted(self.excused.items()))
+        apart = f", and {self.excused.total():,} more that cannot repeat ({reasons})" if reasons else ""
+        return f"{self.matches.total():,} tool calls replayed{caveat}{apart}"
+
+
+def _why_unrepeatable(sent: Sequence[Resent]) -> str | None:
+    """Of the last call. An interpreter keeps its variables, so there the earlier calls count too."""
+    last = sent[-1]
+    causes = sent if last.call and last.call.name == "run_python" else [last]
+    if any(each.stopped for each in causes):
+        return "a limit on time or memory"
+    return "a clock or a random draw" if any(each.unsteady for each in causes) else None
+
+
+def _varies(first: Resent, second: Sequence[Resent], arm: ArmInfo) -> bool:
+    """Whether a second replay, if it got as far, disagrees with the first."""
+    sql = _sql(first.call, arm) if first.call else None
+    return any(compare_replies(first.new.text, each.new.text, sql, arm.engine) == "different" for each in second)
 
 
 def _sql(call: ToolCall, arm: ArmInfo) -> str | None:

@@ -57,6 +57,17 @@ def find_problems(run: RunFolder, suite: Suite, note: Callable[[str], object] = 
         yield from _totals_problems(run)
 
 
+def stored_problems(run: RunFolder, *, whole: bool = True) -> Iterator[str]:
+    """The same, but against the tasks that the folder holds, so no data is made. Unless `whole`, episodes may lack."""
+    yield from run.damage()
+    yield from _pin_problems(run.manifest)
+    if lost := [task_id for task_id in run.manifest.task_ids if task_id not in run.tasks]:
+        yield f"task {lost[0]}: the stored copy is missing"
+        return
+    yield from _episode_problems(run, run.tasks, lambda _: None, whole=whole)
+    yield from _totals_problems(run)
+
+
 def _suite_problems(manifest: Manifest, suite: Suite, tasks: dict[str, Task]) -> Iterator[str]:
     hint = "" if manifest.kit_version == __version__ else f"; verify with version {manifest.kit_version} of the kit"
     if suite.dataset.fingerprint != manifest.data_fingerprint:
@@ -85,7 +96,9 @@ def _pin_problems(manifest: Manifest) -> Iterator[str]:
             yield f"{arm.variant.label}: the stored system prompt is not the kit's"
 
 
-def _episode_problems(run: RunFolder, tasks: dict[str, Task], note: Callable[[str], object]) -> Iterator[str]:
+def _episode_problems(
+    run: RunFolder, tasks: dict[str, Task], note: Callable[[str], object], *, whole: bool = True
+) -> Iterator[str]:
     manifest = run.manifest
     planned = dict.fromkeys(manifest.planned())
     started = {(arm.variant.arm, arm.variant.without) for arm in manifest.arms}
@@ -107,7 +120,7 @@ def _episode_problems(run: RunFolder, tasks: dict[str, Task], note: Callable[[st
         if usages(episode.transcript) != charged.pop(episode.attempt, []):
             yield f"{key}: the transcript's token counts are not those charged"
     for key in planned:
-        if not finished[key]:
+        if whole and not finished[key]:
             yield f"{key}: " + ("met an infrastructure error and was not run again" if key in tried else "is missing")
 
 

@@ -29,6 +29,8 @@ class Sitting:
     tasks: Sequence[Task]
     entry: Entry
     agent_name: str
+    registration: str | None = None
+    """The hash of a study. A part of one is served only until its last task is finished."""
 
     def serve(self, out: Path, listener: socket.socket | None, ready: Callable[[], None]) -> bool:
         """Serve on the listener, or else on stdio, until stopped. Returns whether every task is finished."""
@@ -40,7 +42,7 @@ class Sitting:
             agent,
             max_turns=self.settings.max_turns,
             episode_seconds=self.settings.episode_seconds,
-        )
+        ).model_copy(update={"registration": self.registration})
         with take_lease(self.settings.cache_dir), RunWriter.open(out, manifest, self.tasks) as writer:
             try:
                 run_until_signalled(lambda: self._serve(writer, listener, ready))
@@ -48,7 +50,7 @@ class Sitting:
                 if len(writer.finished) < len(self.tasks):
                     say(f"{self._progress(writer)} The same command resumes.")
                     raise
-            say(f"{self._progress(writer)} To see the scores: bench report {out}")
+            say(self._progress(writer) + ("" if self.registration else f" To see the scores: bench report {out}"))
             return len(writer.finished) == len(self.tasks)
 
     async def _serve(self, writer: RunWriter, listener: socket.socket | None, ready: Callable[[], None]) -> None:
@@ -59,8 +61,16 @@ class Sitting:
                 server = mcp_server(Desk(writer, self.tasks, arm, workers, self.settings.episode_seconds))
                 say(f"Serving {entry.variant.label}. {self._progress(writer)}")
                 ready()
+                if self.registration:
+                    workers.start_soon(self._stop_when_finished, writer, workers.cancel_scope)
                 await (serve_http(server, listener) if listener else serve_stdio(server))
                 workers.cancel_scope.cancel()
+
+    async def _stop_when_finished(self, writer: RunWriter, serving: anyio.CancelScope) -> None:
+        while len(writer.finished) < len(self.tasks):
+            await anyio.sleep(0.5)
+        await anyio.sleep(1)  # The last submission is saved before it is acknowledged.
+        serving.cancel()
 
     def _progress(self, writer: RunWriter) -> str:
         return f"{len(writer.finished):,} of {len(self.tasks):,} tasks are finished."

@@ -32,10 +32,15 @@ def words_of(text: str) -> list[str]:
 
 
 def query_words(query: str) -> list[str]:
-    words = [word for word in words_of(query) if word not in _FILLER][:_MOST_WORDS]
+    words = _telling(words_of(query))[:_MOST_WORDS]
     if query.strip() and not words:
         raise ToolFailure("The query holds no word to look for; an empty one lists everything.")
     return words
+
+
+def _telling(words: Sequence[str]) -> list[str]:
+    """Without the filler, unless that starts a name such as `AT1`."""
+    return [word for word, after in pairwise([*words, ""]) if word not in _FILLER or after.startswith(_JOINED)]
 
 
 def plain(word: str) -> str:
@@ -77,7 +82,7 @@ class Index:
         words = words_of(text)
         for word in set(words):
             self._own[word] += entries
-        bare = [plain(word) for word in words if word not in _FILLER]
+        bare = list(map(plain, _telling(words)))
         for pair in {*pairwise(bare), *product(label, bare[:1])}:
             self._pairs[pair] += entries
         for entry in entries if prose else ():
@@ -112,12 +117,19 @@ class Index:
         for word, alike in forms.items():
             own = _entries(self._own, alike)
             closeness.update(chain(own, set(self._own.get(word, ()))))
-            holders[word] = _entries(self._own, [word]) if word.isdecimal() else own | _entries(self._context, alike)
+            if word.startswith(_JOINED):
+                holders[word] = set[int]()  # The 2 of FDR2 counts only beside the rest of its name.
+            elif word.isdecimal():
+                holders[word] = _entries(self._own, [word])
+            else:
+                holders[word] = own | _entries(self._context, alike)
         for before, word in set(pairwise(words)):
             pairs = product(map(plain, forms[before]), map(plain, forms[word]))
             in_order = set(chain.from_iterable(self._pairs.get(pair, ()) for pair in pairs))
             closeness.update(in_order)
             holders[word] |= in_order  # So "pump 3" finds pump3, while "chiller 3" does not find ai3.
+            if before.startswith(_JOINED):
+                holders[before] |= in_order
 
         counts = Counter(chain.from_iterable(holders.values()))
         count = max((counts.get(entry, 0) for entry in among), default=0)

@@ -16,13 +16,13 @@ def release(version: str, parts: int = 2) -> str:
 
 
 PYTHON_TOOLS = (
-    "Tools: start with DATA_DIR/dictionary.md, which gives each table's files and columns; tables.md only lists them."
+    "Tools: start with DATA_DIR/dictionary.md, each table's files and columns. If it is long, search it or tables.md."
 )
-_DISCOVERY = "Tools: start with list_tables, then describe_table, which takes several tables at once."
+_DISCOVERY = "Tools: start with list_tables, which can search, then describe_table, for one or more tables."
 _SERIES = f"""\
 {_DISCOVERY} Use find_series to find a series or column from a few words, or to read a table with no time column; \
 latest_values for each series' last row, overall or as of a time; and query_range for rows, aggregates or buckets \
-over a range, in any time zone."""
+over a range, of each series or across them, in any time zone."""
 SQL_TOOLS: dict[Toolset, str] = {
     "generic": f"{_DISCOVERY} Query with run_sql, and aggregate there rather than reading many rows.",
     "timeseries": f"{_SERIES} Use run_sql for the rest, such as joins, and aggregate rather than reading many rows.",

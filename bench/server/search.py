@@ -12,6 +12,7 @@ from itertools import chain, islice, pairwise, product, takewhile
 from bench.server.toolkit import ToolFailure
 
 _FILLER = frozenset(("an", "and", "at", "for", "from", "in", "is", "of", "on", "the", "to"))
+_POSSESSIVE = re.compile(r"(?<=\w)['\u2019]s\b")
 _MOST_WORDS = 20
 _SHORTEST_STEM = 3
 _JOINED = "~"
@@ -24,7 +25,7 @@ def words_of(text: str) -> list[str]:
     """Splits `M003.outletPressure` into m, ~3, outlet and pressure."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", text))
     words = []
-    for name in re.findall(r"[^\W_]+", spaced.casefold()):
+    for name in re.findall(r"[^\W_]+", _POSSESSIVE.sub("", spaced.casefold())):
         for part in re.findall(r"\d+|\D+", name):
             word = part.lstrip("0") or "0"
             words.append(_JOINED + word if part.isdecimal() and part != name and len(word) < 3 else word)

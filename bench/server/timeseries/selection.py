@@ -8,7 +8,7 @@ from bench.server.dialect import Value, group_by, quoted
 from bench.server.formatting import format_value
 from bench.server.timeseries.arguments import Choice, Filter, Scalar
 from bench.server.timeseries.clock import Clock, instant
-from bench.server.timeseries.dimensions import Label, check_joinable, label_of, same
+from bench.server.timeseries.dimensions import Label, check_joinable, find_label, label_of, same
 from bench.server.timeseries.filters import condition, typed
 from bench.server.timeseries.mistakes import Mistake, unknown
 from bench.server.timeseries.source import Source
@@ -190,7 +190,7 @@ async def select(source: Source, choice: Choice, *, dedupe: bool = False) -> Sel
         raise Mistake(f"{table.name} has no time column.", "Read it with find_series.")
     clock = Clock.named(choice.time_zone)
     series = _series(table, choice)
-    asked = [column_of(table, name) for name in dict.fromkeys(choice.columns)]
+    asked = [await _own_column(source, table, name) for name in dict.fromkeys(choice.columns)]
     fields = tuple(c for c in asked if c.name != table.time_column and c.name not in table.series_key)
     named: tuple[Value, ...] = ()
     if tuple(series) == table.series_key and len(series) == 1:
@@ -209,6 +209,13 @@ def column_of(table: Table, name: str) -> Column:
     if name not in names:
         raise unknown(f"column of {table.name}", name, names, "describe_table lists them.")
     return table.column(name)
+
+
+async def _own_column(source: Source, table: Table, name: str) -> Column:
+    if (label := await find_label(source, table, name)) and label.dimension:
+        advice = "It can choose series, in series or where, and label aggregates, in query_range's group_by."
+        raise Mistake(f"{name} is a column of {label.dimension.table.name}, not of {table.name}.", advice)
+    return column_of(table, name)
 
 
 def _series(table: Table, choice: Choice) -> dict[str, tuple[Scalar, ...]]:

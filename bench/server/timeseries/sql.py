@@ -8,6 +8,7 @@ from bench.core.catalog import Table
 from bench.core.protocol import EngineName
 from bench.server.formatting import format_rows, row_cap
 from bench.server.hints import Advice, hints_of
+from bench.server.timeseries.dimensions import Dimension, find_label
 from bench.server.timeseries.mistakes import nearest, suggest
 from bench.server.timeseries.reply import is_cut
 from bench.server.timeseries.source import Source
@@ -80,9 +81,8 @@ async def _column_advice(source: Source, sql: str, name: str) -> str:
         owners = ", ".join(table.name for table in tables if any(column.name == name for column in table.columns))
         return f"{name} is a column of {owners}. Check the table's alias, and that each subquery selects it."
     for table in tables:
-        about = source.series_table(table)
-        if about and any(column.name == name for column in about.columns):
-            return f"{name} is in {about.name}: JOIN {about.name} USING ({', '.join(table.series_key)})."
+        if (label := await find_label(source, table, name)) and label.dimension:
+            return f"{name} is in {label.dimension.table.name}: {_joins(label.dimension)}."
         for key in table.series_key:
             if name in await _series_names(source, table, key):
                 return f"That is a value of {key}, not a column. Text goes in single quotes: {key} = '{name}'."
@@ -91,6 +91,11 @@ async def _column_advice(source: Source, sql: str, name: str) -> str:
     if name.lower() in ("ts", "timestamp", "datetime", "date", "time") and (times := {t.time_column for t in tables}):
         return f"The time column is {', '.join(sorted(filter(None, times)))}." if any(times) else ""
     return suggest(name, columns, "describe_table lists the columns.")
+
+
+def _joins(dimension: Dimension) -> str:
+    join = f"JOIN {dimension.table.name} USING ({', '.join(dimension.link)})"
+    return f"{_joins(dimension.parent)} {join}" if dimension.parent else join
 
 
 def _spelling(engine: EngineName, name: str) -> str:

@@ -136,4 +136,4 @@ async def call_tool(call: ToolCall, session: ToolSession, offered: list[str]) ->
     began = time.monotonic()
     reply = await session.call(call.name, call.arguments)
     seconds = round(time.monotonic() - began, 4)
-    return ToolResult(call_id=call.id, text=reply.text, is_error=reply.is_error, seconds=seconds)
+    return ToolResult(call_id=call.id, text=reply.text, is_error=reply.is_error, seconds=seconds, acted=reply.acted)

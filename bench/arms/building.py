@@ -20,7 +20,7 @@ from bench.arms.lease import Lease
 from bench.arms.processes import gist
 from bench.core.errors import BenchError
 from bench.core.frozen import digest
-from bench.core.progress import progress, say
+from bench.core.progress import progress, relayed, say
 
 REPOSITORY = "ts-agent-bench"
 PINNED_BASE = "debian:trixie-20261005-slim@sha256:a29215f6a35e51e22adffa17f89e9d2ef06214e64a2bad10d765c46aea49f11f"
@@ -45,6 +45,8 @@ class Layer:
     labels: Mapping[str, str] = field(default_factory=dict)
     wheels: Path | None = None
     """A hashed requirements file. Only a layer that has one installs anything, and is built with a network."""
+    rows: int | None = None
+    """How many its build loads, if it prints its progress."""
 
     @property
     def lineage(self) -> tuple[str, ...]:
@@ -123,13 +125,13 @@ class Builder(Images):
             self.client.api.import_image_from_file(str(archive), repository=repository, tag=tag)
 
     def _build(self, layer: Layer) -> None:
-        with progress(f"Building {layer.title}"), self._workspace() as folder:
+        with progress(f"Building {layer.title}", layer.rows) as advance, self._workspace() as folder:
             context = dict(layer.context)
             if layer.wheels:
                 context["wheels"] = self._download(layer.wheels, folder / "wheels")
             archive = folder / "context.tar"
             _pack(context, archive)
-            output: deque[str] = deque(maxlen=40)
+            output: deque[str] = deque(maxlen=200)
             with archive.open("rb") as stream:
                 for event in self.client.api.build(
                     fileobj=stream,
@@ -141,7 +143,8 @@ class Builder(Images):
                     forcerm=True,
                     decode=True,
                 ):
-                    output.append(event.get("stream", "").replace("\x1b[91m", "").replace("\x1b[0m", ""))
+                    text = event.get("stream", "").replace("\x1b[91m", "").replace("\x1b[0m", "")
+                    output.extend(line for line in text.splitlines(keepends=True) if not relayed(line, advance))
                     if "error" in event:
                         raise BenchError(f"Building {layer.title} failed.\n{gist(''.join(output))}\n{event['error']}")
 

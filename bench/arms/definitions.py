@@ -39,7 +39,8 @@ class Arm:
         """The features that this arm has, and so can run without."""
         if self.declaration and self.declaration.url and not self.declaration.load:
             return ()  # It is handed no data either.
-        return _SWITCHES[self.toolset]
+        engines = ENGINES[self.engine].switches if self.toolset and self.engine in ENGINES else ()
+        return (*_SWITCHES[self.toolset], *engines)
 
 
 MAIN_ARMS = ("files", "duckdb", "timescaledb", "timelake-sql", "timelake-mcp")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from bench.arms.processes import Launcher
@@ -33,6 +34,8 @@ class Deployment:
     sharing: Sharing
     check: tuple[str, ...] = ()
     """The command that reads the rows back, which only the kit's servers have."""
+    receipt: Path | None = None
+    """Where a check that passed is noted. Its name follows from every byte that the check depends on."""
     image: Image | None = None
     changes: Changes | None = None
     """For a variant, with the wheel that was installed."""

@@ -53,6 +53,7 @@ def arm_layer(engine: EngineName, dataset: Dataset, base: str, wheel: Wheel | No
         },
         arguments={"ENGINE": engine},
         labels={_RECIPE_LABEL: digest(*_recipe(engine, parent))},
+        rows=dataset.catalog.rows,
     )
 
 
@@ -104,6 +105,14 @@ def arm_image(
             builder, *(arm_layer(engine, dataset, b, wheel) for b in (PINNED_BASE, BOOTSTRAPPED_BASE))
         )
     return built(builder, layer)
+
+
+def has_arm_image(
+    images: Images, engine: EngineName, dataset: Dataset, base_setting: str | None, wheel: Wheel | None
+) -> bool:
+    named = BOOTSTRAPPED_BASE if base_setting == "bootstrap" else base_setting
+    bases = (named,) if named else (PINNED_BASE, BOOTSTRAPPED_BASE)
+    return any(images.has(arm_layer(engine, dataset, base, wheel).tag) for base in bases)
 
 
 def built(builder: Builder, layer: Layer) -> Image:

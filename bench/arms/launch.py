@@ -1,6 +1,6 @@
 """Choosing where an arm runs, and opening it there."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,6 +11,8 @@ from bench.arms import builtin as kit
 from bench.arms import declared as own
 from bench.arms.definitions import Arm, variant_of
 from bench.arms.deployment import Deployment
+from bench.arms.disk import require_room
+from bench.arms.inspection import Findings, inspect
 from bench.arms.lease import Lease, dsn_environment, take_lease, unloading_due
 from bench.arms.link import in_thread
 from bench.arms.processes import Launcher, end_processes
@@ -110,15 +112,34 @@ def deploy(
 ) -> Deployment:
     """Build whatever the arm lacks. It blocks."""
     plan: kit.KitArm | own.OwnArm
-    changes, wheel = pin_changes(arm, settings, runtime)
     if arm.declaration:
         plan = own.OwnArm(arm.declaration, limits_of(settings), dataset)
     else:
-        assert arm.engine and arm.toolset
-        engine_settings = changes.settings if changes else {}
-        plan = kit.KitArm(arm.engine, arm.toolset, without, limits_of(settings), dataset, engine_settings, wheel)
+        plan = _kit_arm(arm, without, dataset, settings, runtime)
+        require_room(filter(None, [plan.disk_need(settings, runtime)]))
     deployment = plan.in_docker(lease, settings) if runtime == "docker" else plan.locally(lease, settings)
-    return replace(deployment, changes=changes)
+    return replace(deployment, changes=pin_changes(arm, settings, runtime)[0])
+
+
+def require_disk(
+    arms: Iterable[tuple[Arm, tuple[Feature, ...], Runtime]], dataset: Dataset, settings: Settings
+) -> None:
+    """Refuse arms whose data would not all fit, before the first is loaded. A user's own arm is not counted."""
+    needs = []
+    for arm, without, runtime in arms:
+        if not arm.declaration:
+            loaded = dataset.without_metadata() if "metadata" in without else dataset
+            needs.append(_kit_arm(arm, without, loaded, settings, runtime).disk_need(settings, runtime))
+    require_room(filter(None, needs))
+
+
+def _kit_arm(
+    arm: Arm, without: tuple[Feature, ...], dataset: Dataset, settings: Settings, runtime: Runtime
+) -> kit.KitArm:
+    assert arm.engine and arm.toolset
+    changes, wheel = pin_changes(arm, settings, runtime)
+    engine_settings = changes.settings if changes else {}
+    return kit.KitArm(arm.engine, arm.toolset, without, limits_of(settings), dataset, engine_settings, wheel)
 
 
 async def _start(
@@ -131,13 +152,13 @@ async def _start(
     runtime: Runtime,
 ) -> LiveArm:
     declared, image = arm.declaration, deployment.image
-    found = kit.Findings({})
+    found = Findings()
 
-    def inspect(launcher: Launcher) -> None:
+    def check(launcher: Launcher) -> None:
         nonlocal found
-        found = kit.inspect(arm.name, launcher, deployment, dataset)
+        found = inspect(arm.name, launcher, deployment, dataset)
 
-    link = await servers.start(None if declared else inspect)
+    link = await servers.start(None if declared else check)
     servers.give_back(link)
     info = ArmInfo(
         runtime=runtime,
@@ -147,6 +168,7 @@ async def _start(
         tools=link.tools,
         limits=limits,
         versions=link.versions if declared else found.versions,
+        setup={part: "switched off" if part in without else text for part, text in found.setup.items()},
         image_id=image.id if image else None,
         base_image=image.base if image else None,
         packages=found.packages,

@@ -30,6 +30,7 @@ from bench.arms.deployment import Deployment
 from bench.arms.processes import Launcher
 from bench.core.arm import ArmDown, ToolReply, ToolSpec
 from bench.core.errors import BenchError, first_cause
+from bench.core.protocol import ACTED_META, FEATURES
 from bench.core.userfiles import explain
 
 START_SECONDS = 300
@@ -73,7 +74,9 @@ def reply_of(result: CallToolResult) -> ToolReply:
             json.dumps(result.structured_content, ensure_ascii=False, separators=(",", ":")),
             *filter(str.strip, parts),
         ]
-    return ToolReply("\n".join(parts), bool(result.is_error))
+    said = (result.meta or {}).get(ACTED_META)
+    acted = tuple(feature for feature in FEATURES if feature in said) if isinstance(said, list) else ()
+    return ToolReply("\n".join(parts), bool(result.is_error), acted)
 
 
 def _text_of(part: ContentBlock) -> str | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from bench.core.errors import BenchError
+from bench.core.progress import Advance, relayed, unheard
 from bench.settings import PROVIDERS
 
 _PLAIN = ("HOME", "LANG", "LD_LIBRARY_PATH", "LOGNAME", "PATH", "USER")
@@ -54,10 +55,11 @@ class Launcher:
         note = self.folder / f"{uuid.uuid4().hex}.session"
         return ["/bin/sh", "-c", 'echo $$ > "$1" && shift && exec "$@"', "sh", str(note), *self.prefix, *words]
 
-    def run(self, doing: str, words: Sequence[str]) -> str:
-        """The command's output. `doing` names the work in the error if it fails."""
-        with self.log.open("wb") as log:
-            done = subprocess.run(
+    def run(self, doing: str, words: Sequence[str], advance: Advance = unheard) -> str:
+        """The command's output, apart from the progress that it prints. `doing` names the work if it fails."""
+        with (
+            self.log.open("wb") as log,
+            subprocess.Popen(
                 self.argv(words),
                 env=self.env,
                 cwd=self.folder,
@@ -65,10 +67,17 @@ class Launcher:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 start_new_session=True,
-            )
-        if done.returncode:
-            raise BenchError(f"{doing} failed with exit code {done.returncode}. {self.last_words()}".strip())
-        return done.stdout.decode(errors="replace")
+            ) as process,
+        ):
+            try:
+                lines = (line.decode(errors="replace") for line in process.stdout or ())
+                output = "".join(line for line in lines if not relayed(line, advance))
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode:
+            raise BenchError(f"{doing} failed with exit code {process.returncode}. {self.last_words()}".strip())
+        return output
 
     def last_words(self) -> str:
         """The end of what the last command wrote to standard error, without a traceback's frames."""

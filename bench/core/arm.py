@@ -51,6 +51,8 @@ class ArmInfo(Frozen):
     limits: Limits
     versions: dict[str, str] = Field(default_factory=dict)
     """Of the engine and its libraries. One that has several editions says which, as `edition`."""
+    setup: dict[str, str] = Field(default_factory=dict)
+    """How the engine keeps the data, in words: its storage, indexes and rollups. Older runs did not record it."""
     image_id: str | None = None
     base_image: str | None = None
     packages: tuple[str, ...] = ()
@@ -75,6 +77,8 @@ class ArmInfo(Frozen):
 class ToolReply:
     text: str
     is_error: bool = False
+    acted: tuple[Feature, ...] = ()
+    """Features that acted without showing in the text."""
 
 
 class ToolSession(Protocol):

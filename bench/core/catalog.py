@@ -80,6 +80,10 @@ class Catalog(Frozen):
         return {table.name: table for table in self.tables}[name]
 
     @property
+    def rows(self) -> int:
+        return sum(fingerprint.rows for fingerprint in self.fingerprints.values())
+
+    @property
     def fingerprint(self) -> str:
         """Identifies all rows, descriptions and units."""
         return digest(self)

@@ -1,11 +1,13 @@
 """Progress and remarks, always on standard error."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _LOG_SECONDS = 15
+_DONE = re.compile(r"done: (\d+)\s*")
 
 Advance = Callable[[int], None]
 Note = Callable[[], str]
@@ -18,6 +20,22 @@ def say(message: str) -> None:
 def warn(message: str) -> None:
     """For what is unused or odd, and does no harm."""
     say(f"Warning: {message}")
+
+
+def print_done(amount: int) -> None:
+    """An `Advance` for a child process, whose parent gives each line of its output to `relayed`."""
+    print(f"done: {amount}", flush=True)
+
+
+def relayed(line: str, advance: Advance) -> bool:
+    """Whether the line came from `print_done`, in which case it is passed on."""
+    if done := _DONE.fullmatch(line):
+        advance(int(done[1]))
+    return bool(done)
+
+
+def unheard(amount: int) -> None:
+    """The `Advance` of work that nobody watches."""
 
 
 @contextmanager

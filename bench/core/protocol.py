@@ -10,11 +10,13 @@ from bench.core.frozen import Frozen
 EngineName: TypeAlias = str
 """A folder of bench/engines. A stored run may name one that this kit does not have."""
 Toolset = Literal["generic", "timeseries"]
-Feature = Literal["metadata", "downsampling", "helpful-errors", "result-caps", "sql"]
+Feature = Literal["metadata", "downsampling", "helpful-errors", "result-caps", "sql", "rollups"]
 FEATURES: tuple[Feature, ...] = get_args(Feature)
 
 EPISODE_META = "ts-agent-bench/episode"
 """The key, in a tool call's `_meta`, of the episode that makes the call."""
+ACTED_META = "ts-agent-bench/acted"
+"""The key, in a result's `_meta`, of the features that acted without showing in its text. No model is given them."""
 
 # The driver's own tools. The server does not list them, and no agent's call reaches them.
 END_EPISODE = "_end_episode"

@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue
 from bench.core.blocks import Block, ToolUse, read_block
 from bench.core.cost import Usage
 from bench.core.frozen import Frozen
-from bench.core.protocol import QueryResult
+from bench.core.protocol import Feature, QueryResult
 
 SUBMIT = "submit_answer"
 
@@ -67,6 +67,8 @@ class ToolResult(Frozen):
     is_error: bool = False
     seconds: float | None = Field(None, exclude_if=lambda seconds: seconds is None)
     """How long the arm took. None for a call that never reached it, and in runs that did not time their calls."""
+    acted: tuple[Feature, ...] = Field((), exclude_if=not_)
+    """Features that acted without showing in the text, by the arm's own account. The model is not told."""
 
 
 class Turn(Frozen):

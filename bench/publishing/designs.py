@@ -7,6 +7,7 @@ from pathlib import Path
 from bench.arms.definitions import ARMS, GRID_ARMS, MAIN_ARMS
 from bench.core.arm import Variant
 from bench.core.errors import BenchError
+from bench.core.protocol import Feature
 from bench.engines import ENGINES, reference_engine
 from bench.runs.experiment import Experiment, choose_entries
 from bench.runs.folder import RunFolder
@@ -53,13 +54,13 @@ _ANY_ARM = (Variant(arm=next(iter(ENGINES[reference_engine()].arms))),)
 """For the scripts that call no tool."""
 
 
-def _with_sql(variants: Sequence[Variant]) -> tuple[Variant, ...]:
-    """The reference solutions are written in SQL."""
-    return tuple(variant for variant in variants if "sql" not in variant.without)
+def _keeping(variants: Sequence[Variant], *features: Feature) -> tuple[Variant, ...]:
+    return tuple(variant for variant in variants if not set(features).intersection(variant.without))
 
 
+# The reference solutions are written in SQL. That rollups change no answer is shown on the smaller suite alone.
 SCRIPTED = (
-    Design("standard-reference", "standard", "reference", _with_sql(GRID_AND_ABLATIONS)),
+    Design("standard-reference", "standard", "reference", _keeping(GRID_AND_ABLATIONS, "sql", "rollups")),
     *(Design(f"standard-{agent}", "standard", agent, _ANY_ARM) for agent in ("naive", "refuse", "guess")),
-    Design("coverage-reference", "coverage", "reference", _with_sql(EVERY_SWITCH)),
+    Design("coverage-reference", "coverage", "reference", _keeping(EVERY_SWITCH, "sql")),
 )

@@ -47,6 +47,9 @@ SIGNS: dict[Feature, Sign] = {
     "helpful-errors": Sign("a hint was given", _hinted),
     "result-caps": Sign("a reply was cut", lambda _, result: _has_note(result, "[cut")),
     "sql": Sign("a statement was sent to run_sql", _sent_sql),
+    "rollups": Sign(
+        "a rollup answered, or a tool read the latest-value index", lambda _, result: "rollups" in result.acted
+    ),
 }
 """Each must fit the replies of every release. A feature with no row is not counted, and never called not exercised."""
 
@@ -62,6 +65,8 @@ class Activity:
 def watched_features(variant: Variant, info: ArmInfo | None) -> list[Feature]:
     """Those that are on and can be seen. The kit does not know the words of a user's own server."""
     switches = Arm(variant.arm, info.engine, info.toolset).switches if info and info.toolset else ()
+    if info and not info.setup:  # The run is older than the rollups.
+        switches = tuple(feature for feature in switches if feature != "rollups")
     return [feature for feature in switches if feature in SIGNS and feature not in variant.without]
 
 

@@ -210,6 +210,7 @@ class ArmProvenance(Frozen):
     tools_hash: str
     image_id: str | None
     base_image: str | None
+    setup: dict[str, str] = Field(default_factory=dict)
 
 
 class RunProvenance(Frozen):

@@ -274,6 +274,10 @@ def provenance_table(run: RunProvenance) -> Table:
     for arm in run.arms:
         built = {"runtime": arm.runtime, "image": arm.image_id, "base image": arm.base_image}
         rows.append([f"Arm {arm.label}", _pairs({**arm.versions, **built, "tools hash": arm.tools_hash[:16]})])
+    for setup in dict.fromkeys(tuple(arm.setup.items()) for arm in run.arms if arm.setup):
+        alike = dict.fromkeys(arm.label for arm in run.arms if tuple(arm.setup.items()) == setup)
+        text = " ".join(f"{part.capitalize()}: {words}." for part, words in setup)
+        rows.append([f"Set-up of {wording.listing(list(alike))}", text])
     for limits in dict.fromkeys(arm.limits for arm in run.arms):
         limited = [arm.label for arm in run.arms if arm.limits == limits]
         whose = "" if len(limited) == len(run.arms) else f" of {wording.listing(limited)}"

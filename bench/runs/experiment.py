@@ -7,7 +7,7 @@ from pathlib import Path
 from bench.agents.choice import describe_agent, open_agent
 from bench.agents.scripted import require_dialect, require_readable_replies, search_obstacle, sql_obstacle
 from bench.arms.definitions import MAIN_ARMS, resolve_arm, variant_of
-from bench.arms.launch import Unavailable, choose_runtime, open_arm, pin_changes
+from bench.arms.launch import Unavailable, choose_runtime, open_arm, pin_changes, require_disk
 from bench.arms.lease import take_lease
 from bench.core.agent import AgentInfo
 from bench.core.errors import BenchError, InputError
@@ -143,6 +143,10 @@ class Experiment:
             self._require_same_changes(writer)
             if writer.finished:
                 say(f"Resuming {out}: {len(writer.finished):,} episodes are finished.")
+            due = (each for each in self.entries if not writer.finished.issuperset(self.manifest.planned(each.variant)))
+            require_disk(
+                [(each.arm, each.variant.without, each.runtime) for each in due], self.suite.dataset, self.settings
+            )
             for entry in self.entries:
                 await require_readable_replies(entry.arm, self.suite, self.settings, entry.runtime)
             await self._try_arm_files(writer)

@@ -10,6 +10,7 @@ from typing import get_args
 
 import anyio
 
+from bench.core.progress import print_done, unheard
 from bench.core.protocol import FEATURES, EngineName, Limits, Toolset
 from bench.server import store as engines
 from bench.server.backend import StoreError
@@ -46,6 +47,10 @@ def parse() -> argparse.Namespace:
     for command in (check, serve):
         command.add_argument("--scratch", type=Path, help="a writable folder that no other server uses")
         command.add_argument("--settings", default={}, type=json.loads, metavar="JSON", help="for the engine")
+    for command in (load, check):
+        command.add_argument(
+            "--progress", action="store_const", const=print_done, default=unheard, help="print counts of rows done"
+        )
     load.add_argument("--source", required=True, type=Path, help="a dataset's public folder")
     serve.add_argument("--toolset", default="generic", choices=get_args(Toolset))
     serve.add_argument("--without", action="append", default=[], choices=FEATURES)
@@ -70,6 +75,8 @@ async def serve(arguments: argparse.Namespace) -> None:
 
     prctl(DUMPABLE, 0)  # An agent's code runs as the same user, and could otherwise reach this process through /proc.
     options = ToolOptions(arguments.limits, frozenset(arguments.without))
+    for feature in arguments.without:
+        arguments.settings |= spec_of(arguments.engine).switches.get(feature, {})
     async with (
         open_app(
             arguments.engine,
@@ -91,9 +98,11 @@ def main() -> None:
     try:
         match arguments.command:
             case "load":
-                engines.load(arguments.engine, arguments.source, arguments.store)
+                engines.load(arguments.engine, arguments.source, arguments.store, arguments.progress)
             case "check":
-                found = engines.check(arguments.engine, arguments.store, arguments.scratch, arguments.settings)
+                found = engines.check(
+                    arguments.engine, arguments.store, arguments.scratch, arguments.settings, arguments.progress
+                )
                 print(found.model_dump_json())
             case "serve":
                 asyncio.run(serve(arguments))

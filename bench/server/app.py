@@ -12,7 +12,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from pydantic import ValidationError
 
-from bench.core.protocol import EPISODE_META, EngineName, Toolset
+from bench.core.protocol import ACTED_META, EPISODE_META, EngineName, Toolset
+from bench.server.acting import watching
 from bench.server.backend import StoreError, ToolEngine
 from bench.server.database import open_database
 from bench.server.formatting import cut_text
@@ -68,18 +69,21 @@ def make_app(instructions: str, listed: Sequence[Tool], hidden: Sequence[Tool], 
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
         EPISODE.set(dict(context.meta or {}).get(EPISODE_META))
+        meta = None
         try:
             if call.name not in tools:
                 names = ", ".join(tool.name for tool in listed)
                 raise ToolFailure(f"Unknown tool {short(call.name)!r}. The tools are {names}.")
-            text, failed = await _run(tools[call.name], call.arguments or {}), False
+            with watching() as acted:
+                text, failed = await _run(tools[call.name], call.arguments or {}), False
+            meta = {ACTED_META: sorted(acted)} if acted else None
         except ToolFailure as failure:
             text, failed = cut_text(str(failure), options), True
         except StoreError as error:
             # An error reply would count against the agent. A server that is gone is restarted, and the episode retried.
             print(f"Error: {error}", file=sys.stderr, flush=True)
             os._exit(1)
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed, _meta=meta)
 
     return Server("ts-agent-bench", instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool)
 

@@ -5,11 +5,13 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, TypedDict
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from bench.core.catalog import Catalog, ColumnType, Table
+from bench.core.catalog import Catalog, ColumnType, Table, parquet_files
+from bench.core.progress import Advance, unheard
 from bench.core.protocol import Limits
 from bench.server.instructions import engine_instructions
 from bench.server.toolkit import Tool, ToolOptions
@@ -28,6 +30,14 @@ class StoreError(Exception):
     """A store cannot be loaded, opened or reached. The message says why."""
 
 
+class Setup(TypedDict):
+    """How an engine keeps the data, in the words that a run records and its report prints."""
+
+    storage: str
+    indexes: str
+    rollups: str
+
+
 @dataclass(frozen=True)
 class Engine(ABC):
     store: Path
@@ -36,10 +46,18 @@ class Engine(ABC):
     limits: Limits
     settings: Mapping[str, str] = field(default_factory=dict)
     """A variant's, on top of the kit's. They hold wherever the store is read, and not while it is loaded."""
+    advance: Advance = unheard
+    """Takes the count of rows that `load` has just stored."""
 
     @abstractmethod
     def load(self, source: Path, catalog: Catalog) -> None:
         """Fill the empty store from a dataset's public folder, a piece at a time."""
+
+    def pieces(self, source: Path, table: Table) -> Iterator[Path]:
+        """A table's files, for `load`. Each counts as progress once the next is asked for."""
+        for file in parquet_files(source, table.name):
+            yield file
+            self.advance(pq.read_metadata(file).num_rows)
 
     def unload(self) -> None:
         """Remove whatever `load` made outside the store."""
@@ -59,6 +77,9 @@ class Engine(ABC):
 
     @abstractmethod
     def versions(self) -> dict[str, str]: ...
+
+    @abstractmethod
+    def setup(self) -> Setup: ...
 
     def instructions(self) -> str:
         """What the model is told of the engine."""
@@ -88,3 +109,13 @@ class SqlEngine(Engine):
     @abstractmethod
     def connect(self) -> Execute:
         """Called once in each worker process."""
+
+
+def rows_per_day(source: Path, table: Table) -> float:
+    """Over the days that have any, from which an engine sizes its chunks. The table must have a time column."""
+    rows, days = 0, set()
+    for file in parquet_files(source, table.name):
+        times = pq.ParquetFile(file).read([table.time_column]).column(0)
+        rows += len(times)
+        days.update(times.cast(pa.timestamp("us")).cast(pa.date32()).cast(pa.int32()).unique().to_pylist())
+    return rows / max(len(days), 1)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench.core.catalog import Catalog
 from bench.core.protocol import EngineName, Limits
+from bench.server.acting import note
 from bench.server.backend import SqlEngine, StoreError
 from bench.server.store import open_engine
 from bench.server.toolkit import QueryFailure, Rows
@@ -25,12 +26,14 @@ class PooledDatabase:
 
     async def query(self, sql: str, max_rows: int) -> Rows:
         worker = await self._idle.get()
+        reply: Rows | QueryFailure | StoreError
         try:
-            reply: Rows | QueryFailure | StoreError = await worker.ask((sql, max_rows))
+            reply, acted = await worker.ask((sql, max_rows))
         finally:
             self._idle.put_nowait(worker)
         if isinstance(reply, Exception):
             raise reply
+        note(*acted)
         return reply
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from bench.core.catalog import Table
-from bench.core.protocol import EngineName, Toolset
+from bench.core.protocol import EngineName, Feature, Toolset
 
 Language: TypeAlias = str
 KIT_LANGUAGES = ("sql", "python")
@@ -16,6 +16,14 @@ KIT_LANGUAGES = ("sql", "python")
 class Distribution(NamedTuple):
     package: str
     module: str
+
+
+@dataclass(frozen=True)
+class DataSize:
+    rows: int
+    parquet: int
+    plain: int
+    """In bytes: as compressed files, and as columns in memory."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +68,10 @@ class EngineSpec:
     """The Python package that is the engine, where a variant may bring another build of it."""
     fixed_settings: tuple[str, ...] | None = None
     """Patterns for the settings that isolate it, which no variant may change. None if it takes no settings."""
+    switches: Mapping[Feature, Mapping[str, str]] = field(default_factory=dict)
+    """Features of its own that its arms can run without, and the settings that turn each off."""
+    disk: Callable[[DataSize], float] = lambda size: 1.25 * size.parquet
+    """The bytes that its store takes, or a little more."""
     reference: bool = False
     """Whether the kit itself uses it where any SQL engine would do. Exactly one is, and it is always installed."""
 

@@ -10,6 +10,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import islice
 
+from bench.server.acting import watching
 from bench.server.backend import Execute, SqlEngine, StoreError
 from bench.server.formatting import beyond_float, format_value
 from bench.server.processes import MEGABYTE, Channel, be_first_to_go, over_memory
@@ -99,7 +100,8 @@ def main() -> None:
         runner = Runner(engine, engine.connect())
         channel.send("ready")
         while True:
-            channel.send(runner.run(*channel.receive()))
+            with watching() as acted:
+                channel.send((runner.run(*channel.receive()), acted))
 
 
 if __name__ == "__main__":

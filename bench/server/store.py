@@ -5,11 +5,15 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
+
+from pydantic import Field
 
 from bench.core.catalog import CATALOG_FILE, Catalog, Fingerprint
 from bench.core.fingerprint import RowHasher
 from bench.core.frozen import Frozen
+from bench.core.progress import Advance, unheard
 from bench.core.protocol import EngineName, Limits
 from bench.server.backend import Engine, StoreError
 from bench.server.spec import spec_of
@@ -26,6 +30,7 @@ class Marker(Frozen):
 class ReadBack(Frozen):
     fingerprints: dict[str, Fingerprint]
     versions: dict[str, str]
+    setup: dict[str, str] = Field(default_factory=dict)
 
 
 def engine_class(name: EngineName) -> type[Engine]:
@@ -41,7 +46,7 @@ def engine_in(store: Path) -> EngineName | None:
     return next((Marker.model_validate_json(marker.read_bytes()).engine for marker in markers), None)
 
 
-def load(engine: EngineName, source: Path, store: Path) -> None:
+def load(engine: EngineName, source: Path, store: Path, advance: Advance = unheard) -> None:
     """Load a dataset's public folder into `store`, in place. An earlier load there, whole or not, is replaced."""
     if not (source / CATALOG_FILE).is_file():
         raise StoreError(f"{source} is not a dataset's public folder: it has no {CATALOG_FILE}")
@@ -50,7 +55,7 @@ def load(engine: EngineName, source: Path, store: Path) -> None:
     store.mkdir(parents=True, exist_ok=True)
     (store / LOADING).write_text(Marker(engine=engine).model_dump_json())
     with _engine(engine, store, Limits(), None) as loader:
-        loader.load(source.resolve(), catalog)
+        replace(loader, advance=advance).load(source.resolve(), catalog)
     catalog.write(store)
     (store / LOADING).rename(store / LOADED)
 
@@ -73,7 +78,11 @@ def unload(engine: EngineName, store: Path) -> None:
 
 
 def check(
-    engine: EngineName, store: Path, scratch: Path | None = None, settings: Mapping[str, str] | None = None
+    engine: EngineName,
+    store: Path,
+    scratch: Path | None = None,
+    settings: Mapping[str, str] | None = None,
+    advance: Advance = unheard,
 ) -> ReadBack:
     """Fingerprint each table that the engine holds, and make sure that it kept every description and unit."""
     fingerprints = {}
@@ -85,7 +94,8 @@ def check(
             for rows in opened.read_back(table):
                 hasher.add(rows)
             fingerprints[table.name] = hasher.result()
-        return ReadBack(fingerprints=fingerprints, versions=opened.versions())
+            advance(fingerprints[table.name].rows)
+        return ReadBack(fingerprints=fingerprints, versions=opened.versions(), setup=opened.setup())
 
 
 @contextmanager

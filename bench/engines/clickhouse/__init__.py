@@ -21,6 +21,7 @@ SPEC = EngineSpec(
     time_casts=("todatetime", "todatetime64", "todate", "parsedatetimebesteffort", "parsedatetime64besteffort"),
     extra="clickhouse",
     modules=("chdb",),
+    disk=lambda size: 3 * size.parquet,  # Its parts are there twice until the merged ones are removed.
     wheel=Distribution("chdb-core", "chdb"),
     fixed_settings=("readonly", "profile", "constraints", "allow_ddl", "allow_introspection_functions"),
 )

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bench.core.catalog import Catalog, Column, Table, parquet_files
-from bench.server.backend import Execute, Result, SqlEngine
+from bench.server.backend import Execute, Result, Setup, SqlEngine
 from bench.server.confine import confine
 from bench.server.dialect import quoted
 
@@ -39,9 +39,8 @@ class ClickHouse(SqlEngine):
             ask(session, f"CREATE DATABASE {DATABASE}")
             ask(session, f"USE {DATABASE}")
             for table in catalog.tables:
-                files = parquet_files(source, table.name)
-                ask(session, self._definition(table, _columns_with_nulls(files)))
-                for file in files:
+                ask(session, self._definition(table, _columns_with_nulls(parquet_files(source, table.name))))
+                for file in self.pieces(source, table):
                     insert = session.send_insert(f"INSERT INTO {quoted(table.name)}", "Parquet")
                     session.insert_append(insert, file.read_bytes())
                     session.insert_done(insert)
@@ -69,6 +68,13 @@ class ClickHouse(SqlEngine):
     def versions(self) -> dict[str, str]:
         """chdb-core is numbered for the ClickHouse that it holds, and starting that only to ask takes a second."""
         return {"clickhouse": version("chdb-core"), "chdb": version("chdb")}
+
+    def setup(self) -> Setup:
+        return Setup(
+            storage="MergeTree tables in one part each, with LowCardinality series keys",
+            indexes="a sparse primary key on series and time",
+            rollups="none: no projections or materialized views were made",
+        )
 
     def connect(self) -> Execute:
         folder = own_folder(self.scratch)

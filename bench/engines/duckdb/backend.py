@@ -10,8 +10,8 @@ from types import MappingProxyType
 import duckdb
 import pyarrow as pa
 
-from bench.core.catalog import Catalog, Table, parquet_files
-from bench.server.backend import Execute, Result, SqlEngine
+from bench.core.catalog import Catalog, Table
+from bench.server.backend import Execute, Result, Setup, SqlEngine
 from bench.server.confine import confine
 
 from .dialect import DIALECT
@@ -33,7 +33,7 @@ class DuckDB(SqlEngine):
             for table in catalog.tables:
                 folder = self.store / "parquet" / table.name
                 folder.mkdir(parents=True)
-                files = [str(shutil.copyfile(file, folder / file.name)) for file in parquet_files(source, table.name)]
+                files = [str(shutil.copyfile(file, folder / file.name)) for file in self.pieces(source, table)]
                 scan = f"read_parquet([{', '.join(map(DIALECT.literal, files))}], hive_partitioning = false)"
                 connection.execute(f'CREATE VIEW "{table.name}" AS SELECT * FROM {scan}')
                 if table.description:
@@ -56,6 +56,13 @@ class DuckDB(SqlEngine):
 
     def versions(self) -> dict[str, str]:
         return {"duckdb": duckdb.__version__}
+
+    def setup(self) -> Setup:
+        return Setup(
+            storage="views over the dataset's Parquet files, with the metadata cache on",
+            indexes="the least and greatest values of each row group",
+            rollups="none: the engine has no materialized views",
+        )
 
     def connect(self) -> Execute:
         confine([self.store])

@@ -8,5 +8,6 @@ SPEC = EngineSpec(
     languages=("python",),
     arms={"files": "generic"},
     words=("csvs?", "data_dir", "files?", r"(?:dictionary|tables)\.md", "read_csv"),
+    disk=lambda size: 1.5 * size.plain,
     system_versions={"python": 2},
 )

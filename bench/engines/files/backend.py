@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from bench.core.catalog import Catalog, Table, parquet_files
-from bench.server.backend import PythonEngine
+from bench.server.backend import PythonEngine, Setup
 
 DICTIONARY = "dictionary.md"
 TABLES = "tables.md"
@@ -23,6 +23,7 @@ class Files(PythonEngine):
         self.data.mkdir()
         for table in catalog.tables:
             self._write(table, parquet_files(source, table.name))
+            self.advance(catalog.fingerprints[table.name].rows)
         entries = (_entry(table, catalog.fingerprints[table.name].rows) for table in catalog.tables)
         (self.data / DICTIONARY).write_text("\n".join(("# Data dictionary\n", *entries)), encoding="utf-8")
         lines = (_line(table, catalog.fingerprints[table.name].rows) for table in catalog.tables)
@@ -47,6 +48,9 @@ class Files(PythonEngine):
     def versions(self) -> dict[str, str]:
         libraries = ("pandas", "numpy", "scipy", "pyarrow")
         return {"python": platform.python_version(), **{name: version(name) for name in libraries}}
+
+    def setup(self) -> Setup:
+        return Setup(storage="a CSV file for each table and UTC day", indexes="none", rollups="none")
 
     def _write(self, table: Table, source: list[Path]) -> None:
         units = {column.name: _time_unit(source, column.name) for column in table.columns if column.type == "timestamp"}

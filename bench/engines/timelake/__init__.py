@@ -10,4 +10,6 @@ SPEC = EngineSpec(
     words=("time[ -]?lake", "data[ -]?fusion", r"time_weighted_\w+"),
     wheel=Distribution("timelake", "timelake"),
     fixed_settings=(),
+    switches={"rollups": {"rollup_routing": "false"}},
+    disk=lambda size: 2.5 * size.parquet,
 )

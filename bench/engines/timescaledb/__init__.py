@@ -15,6 +15,7 @@ SPEC = EngineSpec(
     catalog_tables=("pg_[a-z]+",),
     local=False,
     writable_store=True,  # Its read-only role guards the files instead.
+    disk=lambda size: 60 * size.rows + 2 * size.plain,  # A row has a header, and an entry in each index.
     server_variable=DSN_VARIABLE,
     server_environment=("PG",),
     system_versions={"postgresql": 1},

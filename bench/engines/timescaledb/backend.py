@@ -9,6 +9,7 @@ import re
 import secrets
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import timedelta
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, TypeAlias
@@ -20,15 +21,17 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.sql import SQL, Identifier
 from pyarrow import csv
 
-from bench.core.catalog import Catalog, Table, parquet_files
+from bench.core.catalog import Catalog, Table
 from bench.core.frozen import Frozen
-from bench.server.backend import Execute, SqlEngine, StoreError
+from bench.server.backend import Execute, Setup, SqlEngine, StoreError, rows_per_day
 
 from . import DSN_VARIABLE, SPEC
 from . import cluster as postgres_cluster
 from .session import Session
 
 _BATCH_ROWS = 65_536
+_CHUNK_ROWS = (100_000, 5_000_000)
+"""Many small chunks slow the planner. The indexes of a larger one outgrow a quarter of the memory, the docs' bound."""
 
 Connection: TypeAlias = psycopg.Connection[Any]
 
@@ -110,6 +113,15 @@ class TimescaleDB(SqlEngine):
             "psycopg": psycopg.__version__,
         }
 
+    def setup(self) -> Setup:
+        apache = self.versions()["edition"] == "apache"
+        lacking = "the Apache edition has no" if apache else "the kit makes no"
+        return Setup(
+            storage=f"hypertables in chunks sized by their rows a day, vacuumed and analysed ({lacking} columnstore)",
+            indexes="B-trees on series and time, and on time",
+            rollups=f"none: {lacking} continuous aggregates",
+        )
+
     def connect(self) -> Execute:
         return Session(self._reader, self._tenancy.schema_name, self.limits, shared_server=self._is_guest).execute
 
@@ -163,14 +175,13 @@ class TimescaleDB(SqlEngine):
     def _fill(self, owner: Connection, source: Path, catalog: Catalog) -> None:
         for table in catalog.tables:
             name = self._name(table)
-            self._create(owner, table)
-            for file in parquet_files(source, table.name):
-                _copy(owner, name, file)
-            if table.time_column and table.series_key:
-                key = SQL(", ").join(map(Identifier, table.series_key))
-                unique = SQL("UNIQUE" if table.unique else "")
-                index = SQL("CREATE {} INDEX ON {} ({}, {} DESC)")
-                owner.execute(index.format(unique, name, key, Identifier(table.time_column)))
+            with owner.transaction():  # A table that is filled where it is made can skip the write-ahead log.
+                self._create(owner, table)
+                if table.time_column:
+                    self._make_hypertable(owner, table, _chunk_interval(rows_per_day(source, table)))
+                for file in self.pieces(source, table):
+                    _copy(owner, name, file)
+                _index(owner, name, table)
             owner.execute(SQL("VACUUM (FREEZE, ANALYZE) {}").format(name))
             owner.execute(SQL("GRANT SELECT ON {} TO {}").format(name, Identifier(self._tenancy.role)))
 
@@ -183,10 +194,31 @@ class TimescaleDB(SqlEngine):
         owner.execute(SQL("COMMENT ON TABLE {} IS {}").format(name, table.description))
         for column in table.columns:
             owner.execute(SQL("COMMENT ON COLUMN {}.{} IS {}").format(name, Identifier(column.name), column.comment))
-        if table.time_column:
-            chunks = self._tenancy.schema_name if self._is_guest else None
-            create = SQL("SELECT {}.create_hypertable({}::regclass, {}::name, associated_schema_name => {}::name)")
-            owner.execute(create.format(_extension_schema(owner), name.as_string(), table.time_column, chunks))
+
+    def _make_hypertable(self, owner: Connection, table: Table, interval: timedelta) -> None:
+        chunks = self._tenancy.schema_name if self._is_guest else None
+        create = SQL("""
+            SELECT {}.create_hypertable({}::regclass, {}::name, associated_schema_name => {}::name,
+                                        chunk_time_interval => {}::interval, create_default_indexes => false)""")
+        name = self._name(table).as_string()
+        owner.execute(create.format(_extension_schema(owner), name, table.time_column, chunks, interval))
+
+
+def _chunk_interval(daily_rows: float) -> timedelta:
+    """The default of a week, unless that makes chunks too small or too large."""
+    fewest, most = (rows / max(daily_rows, 1) for rows in _CHUNK_ROWS)
+    return timedelta(days=max(1, round(min(max(7, fewest), most, 3650))))
+
+
+def _index(owner: Connection, name: Identifier, table: Table) -> None:
+    """TimescaleDB's default index and the one that its docs advise, which are quickest to build after the rows."""
+    if not table.time_column:
+        return
+    time = Identifier(table.time_column)
+    owner.execute(SQL("CREATE INDEX ON {} ({} DESC)").format(name, time))
+    if table.series_key:
+        key, unique = SQL(", ").join(map(Identifier, table.series_key)), SQL("UNIQUE" if table.unique else "")
+        owner.execute(SQL("CREATE {} INDEX ON {} ({}, {} DESC)").format(unique, name, key, time))
 
 
 @contextmanager

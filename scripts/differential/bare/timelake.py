@@ -27,5 +27,6 @@ def bare(dataset: Dataset, arm: ArmInfo) -> Iterator[Run]:
         load("timelake", dataset.public, Path(store))
         # Some of its faults depend on the count of partitions, which by default is the machine's count of cores.
         settings = {"datafusion.execution.target_partitions": str(arm.limits.cpus)}
-        lake = timelake.Lake(f"{store}/lake", settings=settings)
+        # The arms have rollups, which must change no result.
+        lake = timelake.Lake(f"{store}/lake", settings={**settings, "rollup_routing": "false"})
         yield run

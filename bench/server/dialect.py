@@ -98,6 +98,10 @@ class Dialect:
     highest_first: str = "{0} DESC"
     """For what is never NULL."""
 
+    # Indexes
+    newest_rows: str | None = None
+    """A query for each series' last row, from `table`, `key` and `time`, if the engine keeps an index of them."""
+
     # Joins
     selected: str = "{table}.{column}"
     """A joined table's column, as an item of a SELECT that keeps the column's name."""

@@ -240,7 +240,7 @@ class Link:
         finally:
             self._waiting -= 1
         self._heard = anyio.current_time()
-        return ToolReply(self._secrets.hide(reply.text, data=not reply.is_error), reply.is_error)
+        return ToolReply(self._secrets.hide(reply.text, data=not reply.is_error), reply.is_error, reply.acted)
 
     def _down(self, fate: str | None = None) -> ArmDown:
         self._fate = self._fate or fate

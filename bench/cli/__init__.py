@@ -14,6 +14,7 @@ COMMANDS = {
     "report": "Compare the arms of one or more runs.",
     "compare": "Say what changed from one run to another, and gate on it.",
     "show": "List a run's episodes, or print their transcripts.",
+    "plot": "Draw the main charts of one or more runs as SVG, PNG or PDF.",
     "export": "Write the episodes of runs for other tools.",
     "verify": "Check a run against its regenerated tasks.",
     "judge": "Have a model grade the explanations of a run.",

@@ -7,6 +7,7 @@ import click
 from bench.cli import options
 from bench.core.progress import say
 from bench.report.comparisons import DEFAULT_SUBJECTS
+from bench.report.latex import render_latex
 from bench.report.output import check_destination, deliver, warn_of_suffix
 from bench.report.pool import Pool, pool_runs
 from bench.report.records import Report
@@ -15,7 +16,14 @@ from bench.report.summary import summarize_pool
 from bench.report.text import WIDTH, render
 from bench.settings import load_settings
 
-_SUFFIXES = {".md": "markdown", ".json": "json", ".html": "html"}
+_SUFFIXES = {".md": "markdown", ".json": "json", ".html": "html", ".tex": "latex"}
+
+subject_option = click.option(
+    "--subject", metavar="ARM", help=f"The arm that the others are compared with.  [default: {DEFAULT_SUBJECTS[0]}]"
+)
+prices_option = click.option(
+    "--prices", type=click.Path(path_type=Path), metavar="FILE", help="Price the stored tokens again."
+)
 
 
 @click.command()
@@ -27,11 +35,9 @@ _SUFFIXES = {".md": "markdown", ".json": "json", ".html": "html"}
     help="[default: what the name of --out suggests, else table]",
 )
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="[default: standard output]")
-@click.option(
-    "--subject", metavar="ARM", help=f"The arm that the others are compared with.  [default: {DEFAULT_SUBJECTS[0]}]"
-)
+@subject_option
 @click.option("--no-plots", is_flag=True, help="Leave the series out of an HTML report, which then needs no data.")
-@click.option("--prices", type=click.Path(path_type=Path), metavar="FILE", help="Price the stored tokens again.")
+@prices_option
 @options.data
 def command(
     runs: tuple[Path, ...],
@@ -53,6 +59,8 @@ def command(
             text = _page(report, pool, no_plots, data)
         case "json":
             text = report.model_dump_json(indent=1)
+        case "latex":
+            text = render_latex(report)
         case "markdown":
             text = render(report, "markdown")
         case _:

@@ -8,9 +8,10 @@ from pathlib import Path
 from bench.core.errors import BenchError
 from bench.publishing.staging import RESULTS
 from bench.report import models, tables, wording
+from bench.report.opening import opening
 from bench.report.records import ArmSummary, Report
 from bench.report.summary import summarize
-from bench.report.text import escape_markdown, markdown_grid
+from bench.report.text import markdown_grid, render_opening
 from bench.runs.folder import RunFolder
 
 README = Path("README.md")
@@ -57,7 +58,15 @@ def _section(report: Report, *, ablations: bool) -> str:
     if any(map(report.is_scripted, report.arms_by_agent())):
         heading += f"\n{wording.SCRIPT_CAUTION}"
     table = markdown_grid(tables.Table("", headers, rows, text_columns=2))
-    return "\n\n".join([*map(escape_markdown, report.paragraphs() * modelled), heading, table])
+    return "\n\n".join([*_findings(report), heading, table])
+
+
+def _findings(report: Report) -> list[str]:
+    """The opening of the report, without its scripts."""
+    scripts = {verdict.sentence for verdict in report.verdicts if verdict.subject is None}
+    leads = [lead for lead in opening(report) if lead.sentence not in scripts]
+    caveats = [caveat for caveat in report.caveats if caveat != wording.SCRIPT_CAUTION]
+    return [render_opening(leads, caveats, "markdown")] if leads else []
 
 
 def _row(arm: ArmSummary) -> list[str]:

@@ -1,76 +1,47 @@
-"""The sentences that open a report."""
+"""The sentences that open a report: one verdict for each agent, and the clear differences that no verdict covers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from bench.report import wording
-from bench.report.comparisons import subject_of
+from bench.report.comparisons import can_differ, subject_of
 from bench.report.pool import Entry, Pool
-from bench.report.records import ArmSummary, Comparison, ComparisonTable, Part
+from bench.report.records import ArmSummary, Comparison, ComparisonTable, Verdict, rivals_of
 from bench.scoring.statistics import Contrast
 
 _KINDS = ("model", "outside", "scripted")
 _MOST_NAMED = 2
-"""Past this many rivals, a clause on costs counts them."""
+"""Past this many rivals, a verdict counts them, and leaves their names to its table."""
+_COSTS = {"tokens": "tokens", "bytes_read": "bytes of input", "tool_calls": "calls"}
 
 Rivals = Mapping[str, Contrast]
 
 
-def answer(
-    pool: Pool,
-    arms: Sequence[ArmSummary],
-    tables: Sequence[ComparisonTable],
-    wanted: str | None,
-    parts: Sequence[Part] = (),
-) -> str:
-    """A paragraph for every model or, with none, for the first agent. Exploring goes before one shot."""
-    scored = [entry for entry in pool.entries if entry.scored]
-    if not scored:
-        return f"There is no result: no episode of {wording.listing(list(pool.by_agent()), 'or')} has been scored."
-    lead = min(scored, key=lambda entry: (_KINDS.index(entry.manifest.agent.kind), entry.manifest.mode != "agent"))
-    if lead.manifest.agent.kind == "scripted":
-        return _script_check([arms[entry.position] for entry in scored if entry.agent == lead.agent])
-    peers = (each for each in scored if (each.manifest.agent.kind, each.manifest.mode) == ("model", lead.manifest.mode))
-    agents = dict.fromkeys(each.agent for each in (lead, *peers))
-    subjects = (subject_of([each for each in scored if each.agent == agent], wanted) for agent in agents)
-    return "\n\n".join(_finding(subject, arms, tables, parts) for subject in subjects)
+def answer(pool: Pool, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable], wanted: str | None) -> str:
+    """All the opening sentences, a paragraph each."""
+    found = verdicts(pool, arms, tables, wanted)
+    return "\n\n".join([*(each.sentence for each in found), *differences(pool, arms, tables, found)])
 
 
-def _finding(
-    subject: Entry, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable], parts: Sequence[Part]
-) -> str:
-    arm = arms[subject.position]
+def verdicts(
+    pool: Pool, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable], wanted: str | None
+) -> list[Verdict]:
+    """Models come first and scripts last, and exploring before one shot."""
 
-    def rows(kind: str) -> list[Comparison]:
-        return [row for table in tables if table.kind == kind for row in table.rows if row.a == (subject.position,)]
+    def place(entries: Sequence[Entry]) -> tuple[bool, int, bool]:
+        manifest = entries[0].manifest
+        return not any(each.scored for each in entries), _KINDS.index(manifest.agent.kind), manifest.mode != "agent"
 
-    def name(row: Comparison) -> str:
-        rival = arms[row.b[0]]
-        return f"itself without {' + '.join(rival.without)}" if rival.arm == arm.arm else rival.label
-
-    rivals = {name(row): row for row in rows("arms") or rows("ablation") if row.telling(row.accuracy)}
-    idle = [" + ".join(arms[row.b[0]].without) for row in rows("ablation") if row.not_exercised]
-    others = f"{len(rivals)} other arms" if rows("arms") else f"{len(rivals)} ablations"
-    rest = "; ".join([*_costs(rivals, others), *map(_gain, rows("mode"))])
-    sentences = [
-        _accuracy(arm, rivals, others, alone=not idle),
-        rest and f"{rest}.",
-        _idle(idle),
-        _apart(subject, parts),
-    ]
-    return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences if sentence)
-
-
-def _idle(features: Sequence[str]) -> str:
-    if not features:
-        return ""
-    noun, verb = ("feature", "was") if len(features) == 1 else ("features", "were")
-    return f"the {noun} {wording.listing(features)} never acted, and so {verb} {wording.NOT_EXERCISED}."
-
-
-def _apart(subject: Entry, parts: Sequence[Part]) -> str:
-    arms = {part.name: arm for part in parts if (arm := part.arms[subject.position]).accuracy}
-    shares = [f"{wording.value(arm.accuracy, wording.percent)} on the {name}" for name, arm in arms.items()]
-    return f"its accuracy was {wording.listing(shares)}." if len(shares) > 1 else ""
+    found = []
+    for entries in sorted(pool.by_agent().values(), key=place):
+        agent, scored = entries[0].agent, [entry for entry in entries if entry.scored]
+        if not scored:
+            found.append(Verdict(agent=agent, sentence=f"There is no result: no episode of {agent} has been scored."))
+        elif scored[0].manifest.agent.kind == "scripted":
+            found.append(Verdict(agent=agent, sentence=_script_check([arms[each.position] for each in scored])))
+        else:
+            subject = subject_of(scored, wanted).position
+            found.append(Verdict(agent=agent, sentence=_finding(subject, arms, tables), subject=subject))
+    return found
 
 
 def _script_check(arms: Sequence[ArmSummary]) -> str:
@@ -78,71 +49,53 @@ def _script_check(arms: Sequence[ArmSummary]) -> str:
     shares = _span([wording.percent(share) for share in sorted(arm.accuracy.value for arm in arms if arm.accuracy)])
     tasks = _span([f"{count:,}" for count in sorted(arm.tasks for arm in arms)])
     where = arms[0].label if len(arms) == 1 else f"each of {len(arms)} arms"
-    return (
-        f"This is no model's result: {arms[0].agent} got {shares} of {tasks} task{'s' * (tasks != '1')} right "
-        f"in {where}. {wording.SCRIPT_CAUTION}"
-    )
+    got = f"got {shares} of {tasks} task{'s' * (tasks != '1')} right"
+    return f"This is no model's result: {arms[0].agent} {got} in {where}."
 
 
-def _accuracy(arm: ArmSummary, rivals: Mapping[str, Comparison], others: str, *, alone: bool) -> str:
+def _finding(subject: int, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable]) -> str:
+    """Accuracy decides. Where it shows nothing, tokens do, and then calls: an order that no result can choose."""
+    arm = arms[subject]
     share = wording.value(arm.accuracy, wording.percent)
-    opening = f"with {arm.agent}, {arm.label} got {share} of {wording.count(arm.tasks, 'task')} right"
-    if not rivals:
+    opening = f"With {arm.agent}, {arm.label} got {share} of {wording.count(arm.tasks, 'task')} right"
+    rows = {arms[at].label: row for at, row in rivals_of(subject, tables).items() if row.telling(row.accuracy)}
+    if not rows:
         interval = wording.bounds(arm.accuracy, wording.percent)
-        unpaired = "; there is no other arm to pair it with" * alone
-        return f"{opening}{interval and f' (95% interval {interval})'}{unpaired}."
-    gaps = {name: row.accuracy for name, row in rivals.items()}
-    clauses = [opening]
-    for words, found in zip(("ahead of", "behind"), _split(gaps, 0), strict=True):
-        if named := [f"{name} ({wording.points(gap.value)} points)" for name, gap in found.items()]:
-            clauses.append(f"{words} {wording.listing(named)}")
-    unclear = {name: gap for name, gap in gaps.items() if not gap.significant}
-    if not unclear:
-        return f"{', '.join(clauses)}."
-    whom = f"any of the {others}" if len(unclear) == len(gaps) > _MOST_NAMED else wording.listing(list(unclear), "or")
-    return f"{', '.join(clauses)}; the run cannot tell its accuracy from that of {whom}, {_reach(unclear)}."
+        return f"{opening}{interval and f' (95% interval {interval})'}."
+    ahead, behind = _split(rows, "accuracy")
+    level = [name for name in rows if name not in ahead and name not in behind]
+    others = wording.listing(level, "or") if len(level) <= _MOST_NAMED else f"the {len(level)} other arms"
+    if ahead or behind:
+        sides = (("behind", behind), ("ahead of", ahead))
+        places = [f"{words} {_whom(found, wording.points, ' points')}" for words, found in sides if found]
+        rest = f", with no clear difference in accuracy from {others}" * bool(level)
+        return f"{opening}, {' and '.join(places)}{rest}."
+    size = "tokens" if arm.tokens else "bytes_read"
+    for figure in (size, "tool_calls"):
+        more, fewer = _split(rows, figure)
+        sides = (("more", more), ("fewer", fewer))
+        if uses := [f"{words} {_COSTS[figure]} than {_whom(found, wording.times)}" for words, found in sides if found]:
+            return f"{opening}, with no clear difference in accuracy, and used {' and '.join(uses)}."
+    if not any(can_differ(row.templates, len(rows)) for row in rows.values()):
+        return f"{opening}, on too few kinds of question to compare it with {others}."
+    return f"{opening}, with no clear difference from {others} in accuracy, {_COSTS[size]} or calls."
 
 
-def _reach(unclear: Rivals) -> str:
-    sizes = [gap.detectable for gap in unclear.values() if gap.detectable is not None]
-    if not sizes:
-        return "and has too few templates to detect a difference of any size"
-    span = _span([f"{100 * size:.0f}" for size in sorted(sizes)])
-    rest = "" if len(sizes) == len(unclear) else " (for some arms, none)"
-    return f"and the smallest difference it could have detected is {span} points{rest}"
-
-
-def _costs(rivals: Mapping[str, Comparison], others: str) -> list[str]:
-    size = ("tokens", "tokens") if any(row.tokens for row in rivals.values()) else ("bytes_read", "bytes read")
-    clauses, unclear = [], []
-    for figure, noun in (size, ("tool_calls", "tool calls")):
-        ratios = {name: ratio for name, row in rivals.items() if (ratio := row.telling(getattr(row, figure)))}
-        above, below = _split(ratios, 1)
-        clauses += [
-            f"{words} {noun} than {_whom(found, len(rivals), others)}"
-            for words, found in (("fewer", below), ("more", above))
-            if found
-        ]
-        if ratios and not above and not below:
-            unclear.append(noun)
-    found = [f"it needed {wording.listing(clauses)}"] if clauses else []
-    nothing = [f"no difference in {wording.listing(unclear, 'or')} is clear"] if unclear else []
-    return found + nothing
-
-
-def _whom(ratios: Rivals, rivals: int, others: str) -> str:
-    if len(ratios) <= _MOST_NAMED:
-        return wording.listing([f"{name} ({wording.times(ratio.value)})" for name, ratio in ratios.items()])
-    span = _span([wording.times(value) for value in sorted(ratio.value for ratio in ratios.values())])
-    return f"{'all' if len(ratios) == rivals else f'{len(ratios)} of the'} {others} ({span})"
-
-
-def _split(rivals: Rivals, even: float) -> tuple[Rivals, Rivals]:
-    """The contrasts that are clearly above `even`, and those clearly below."""
-    clear = {name: contrast for name, contrast in rivals.items() if contrast.significant}
+def _split(rows: Mapping[str, Comparison], figure: str) -> tuple[Rivals, Rivals]:
+    """Those in which the first side is clearly higher, and those in which it is clearly lower."""
+    even = 0 if figure == "accuracy" else 1
+    clear = {name: each for name, row in rows.items() if (each := getattr(row, figure)) and each.significant}
     return (
         {name: contrast for name, contrast in clear.items() if contrast.value > even},
         {name: contrast for name, contrast in clear.items() if contrast.value < even},
+    )
+
+
+def _whom(rivals: Rivals, style: wording.Style, unit: str = "") -> str:
+    if len(rivals) <= _MOST_NAMED:
+        return wording.listing([f"{name} ({style(each.value)}{unit})" for name, each in rivals.items()])
+    return (
+        f"{len(rivals)} arms ({_span([style(size) for size in sorted(each.value for each in rivals.values())])}{unit})"
     )
 
 
@@ -150,6 +103,43 @@ def _span(ascending: Sequence[str]) -> str:
     return " to ".join(dict.fromkeys((ascending[0], ascending[-1])))
 
 
-def _gain(row: Comparison) -> str:
-    gain = f"exploring first, against one shot, changed its accuracy by {wording.points(row.accuracy.value)} points"
-    return gain if row.accuracy.significant else f"{gain}, which the run cannot tell from none"
+def differences(
+    pool: Pool, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable], found: Sequence[Verdict]
+) -> Iterator[str]:
+    """Between agents, and in accuracy between arms that are not a verdict's subject. Never of a script."""
+    sides = [(table, pool.entries[table.rows[0].a[0]], pool.entries[table.rows[0].b[0]]) for table in tables]
+    findings = [
+        (table, a, b) for table, a, b in sides if "scripted" not in (a.manifest.agent.kind, b.manifest.agent.kind)
+    ]
+    for table, a, b in findings:
+        if a.agent != b.agent and (gaps := list(_between_agents(table, a, b))):
+            (words, where), *rest = gaps
+            clauses = [f"{words} than {b.agent} in {where}", *(f"{words} in {where}" for words, where in rest)]
+            yield f"{a.agent} {wording.listing(clauses)}."
+    for verdict in found:
+        rows = (row for table, a, b in findings if a.agent == b.agent == verdict.agent for row in table.rows)
+        others = [row for row in rows if row.accuracy.significant and verdict.subject not in row.a + row.b]
+        if others:
+            yield f"Among the other arms with {verdict.agent}, {'; '.join(_between_arms(others, arms))}."
+
+
+def _between_agents(table: ComparisonTable, a: Entry, b: Entry) -> Iterator[tuple[str, str]]:
+    """What `a` did, and in which arms. Two models count tokens differently, so they are compared in bytes."""
+    rows = {row.label: row for row in table.rows}
+    for words, found in zip(("more", "less"), _split(rows, "accuracy"), strict=True):
+        if found:
+            yield f"was {words} accurate", _whom(found, wording.points, " points")
+    same_tokens = a.manifest.agent.model == b.manifest.agent.model and table.rows[0].tokens
+    for figure in ("tokens" if same_tokens else "bytes_read", "tool_calls"):
+        for words, found in zip(("more", "fewer"), _split(rows, figure), strict=True):
+            if found:
+                yield f"used {words} {_COSTS[figure]}", _whom(found, wording.times)
+
+
+def _between_arms(rows: Sequence[Comparison], arms: Sequence[ArmSummary]) -> Iterator[str]:
+    leads: dict[str, list[str]] = {}
+    for row in rows:
+        names = [" + ".join(arms[position].label for position in side) for side in (row.a, row.b)]
+        winner, loser = names if row.accuracy.value > 0 else reversed(names)
+        leads.setdefault(winner, []).append(f"{loser} ({wording.points(abs(row.accuracy.value))} points)")
+    return (f"{winner} was ahead of {wording.listing(losers)}" for winner, losers in leads.items())

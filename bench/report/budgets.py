@@ -16,6 +16,11 @@ _QUANTILES = (0.25, 0.5, 0.9)
 """Of the costs of all arms' correct episodes. They place a table's columns, and have no part in any test."""
 
 
+def shown_budgets(known: Sequence[str]) -> list[str]:
+    """Bytes read stand in for tokens."""
+    return [figure for figure in BUDGETS if figure in known and (figure != "bytes_read" or "tokens" not in known)]
+
+
 def curve_of(entries: Sequence[Entry], task_ids: Sequence[str], figure: Figure) -> Curve | None:
     """The mean curve of these arms. None if one is a script's or lacks the figure."""
     if any(each.manifest.agent.kind == "scripted" or not each.means(figure, task_ids) for each in entries):

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bench.report import wording
+from bench.report.comparisons import can_differ
 from bench.report.pool import Entry, Pool, shared_tasks
+from bench.report.records import ArmSummary, ComparisonTable, Verdict, rivals_of
 from bench.report.repricing import GIVEN_LATER
 from bench.runs.records import Manifest
 
@@ -16,13 +18,15 @@ def caveats(pool: Pool) -> Iterator[str]:
     for agent, entries in pool.by_agent().items():
         manifests = [run.manifest for run in pool.runs_of(agent)]
         found = (
-            _missing_shards(entries, manifests),
+            _missing_shards(entries),
             _gaps(entries),
+            _reruns(entries),
             _inequalities(entries),
             _costs(entries, manifests),
         )
         yield from (f"{agent}: {caveat}" for each in found for caveat in each)
     models = [entry for entry in pool.entries if entry.scored and entry.manifest.agent.kind == "model"]
+    models = [entry for entry in models if not entry.rerun]
     if (
         len({entry.agent for entry in models}) > 1
         and len({frozenset(pool.compared_tasks(each)) for each in models}) > 1
@@ -30,28 +34,71 @@ def caveats(pool: Pool) -> Iterator[str]:
         yield "The models are not all shown on the same tasks. Between models, compare only the paired figures."
     if pool.repeated:
         yield (
-            f"{wording.count(pool.repeated, 'episode')} of the same agent, arm, task and repeat came in more than one "
-            "run. Each counts once, from the first run that has it."
+            f"{wording.count(pool.repeated, 'episode')} came in more than one folder, as a copy's or a merge's do. "
+            "Each counts once."
         )
-    templates = len(set(pool.clusters(pool.tasks)))
-    if templates < FEW_TEMPLATES:
-        yield (
-            f"The tasks come from only {wording.count(templates, 'template')}. Intervals need at least 2, "
-            f"and are rough below {FEW_TEMPLATES}."
-        )
+    yield from _few_kinds(pool)
+    if any(run.manifest.agent.kind == "scripted" for run in pool.runs):
+        yield wording.SCRIPT_CAUTION
 
 
-def _missing_shards(entries: Sequence[Entry], manifests: Sequence[Manifest]) -> Iterator[str]:
+def limits_of(
+    verdicts: Sequence[Verdict], arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable]
+) -> Iterator[str]:
+    """What each verdict could not have seen."""
+    for verdict in verdicts:
+        rivals = {} if verdict.subject is None else rivals_of(verdict.subject, tables)
+        ties = [row for row in rivals.values() if not (row.accuracy.significant or row.not_exercised)]
+        if sizes := [row.accuracy.detectable for row in ties if can_differ(row.templates, len(rivals))]:
+            size = "of any size" if None in sizes else f"under {100 * max(filter(None, sizes)):.0f} points"
+            yield f"{verdict.agent}: a difference in accuracy {size} could have been missed."
+        if idle := [" + ".join(arms[at].without) for at, row in rivals.items() if row.not_exercised]:
+            verb = "was" if len(idle) == 1 else "were"
+            yield f"{verdict.agent}: {wording.listing(idle)} never acted, and so {verb} {wording.NOT_EXERCISED}."
+
+
+def _few_kinds(pool: Pool) -> Iterator[str]:
+    """It goes by the tasks that the figures rest on, which are fewer than the suite's in a run that was cut short."""
+    counts = {
+        agent: min(len(set(pool.clusters(pool.compared_tasks(entry)))) for entry in shown)
+        for agent, entries in pool.by_agent().items()
+        if (shown := [entry for entry in entries if entry.scored and not entry.rerun])
+    }
+    for count in sorted({count for count in counts.values() if count < FEW_TEMPLATES}):
+        agents = [agent for agent in counts if counts[agent] == count]
+        whose = "The" if len(agents) == len(counts) else f"{wording.listing(agents)}: the"
+        kinds = f"{whose} tasks are of only {wording.count(count, 'kind')} of question"
+        if count == 1:
+            yield f"{kinds}, too few to support an interval, so none is given."
+        else:
+            blind = "" if can_differ(count) else ", and no difference can be shown"
+            yield (
+                f"{kinds}, too few to support an interval: below {FEW_TEMPLATES} those given are rough{blind}. "
+                "More tasks of the same kinds do not help."
+            )
+
+
+def _reruns(entries: Sequence[Entry]) -> Iterator[str]:
+    for variant in dict.fromkeys(entry.variant for entry in entries if entry.rerun):
+        namesakes = [entry for entry in entries if entry.variant == variant]
+        other = ", with another set-up" * (len({each.set_up for each in namesakes} - {None}) > 1)
+        rows = [
+            f"{each.label} is {wording.count(len(each.scored), 'task')} from "
+            + wording.listing(list(dict.fromkeys(run.path.resolve().name for run in each.runs)))
+            for each in namesakes
+        ]
+        yield f"{variant.label} was run again{other}, and each is shown apart: {'; '.join(rows)}."
+
+
+def _missing_shards(entries: Sequence[Entry]) -> Iterator[str]:
     arms: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
         held = {key.task_id for key in entry.planned}
-        for task_ids, count in dict.fromkeys(
-            (m.task_ids, m.shard.count) for m in manifests if entry.variant in m.variants
-        ):
+        for task_ids, count in dict.fromkeys((run.manifest.task_ids, run.manifest.shard.count) for run in entry.runs):
             if absent := [str(at + 1) for at in range(count) if not held.issuperset(task_ids[at::count])]:
                 noun, verb = ("shard", "is") if len(absent) == 1 else ("shards", "are")
                 lost = f"{len(set(task_ids) - held):,} of {wording.count(len(task_ids), 'task')}"
-                arms[f"{noun} {wording.listing(absent)} of {count} {verb} missing ({lost})"].append(entry.variant.label)
+                arms[f"{noun} {wording.listing(absent)} of {count} {verb} missing ({lost})"].append(entry.label)
     for gap, labels in arms.items():
         where = "" if len(labels) == len(entries) else f" in {wording.listing(labels)}"
         yield f"{gap}{where}. The figures and the spend cover only the rest."
@@ -68,7 +115,7 @@ def _gaps(entries: Sequence[Entry]) -> Iterator[str]:
         )
     if broken:
         yield f"{wording.count(broken, 'episode')} ended in an infrastructure error: left out, not counted as wrong."
-    started = [entry for entry in entries if entry.scored]
+    started = [entry for entry in entries if entry.scored and not entry.rerun]
     shared = len(shared_tasks(started))
     if any(len(entry.scored) > shared for entry in started):
         yield (
@@ -76,7 +123,7 @@ def _gaps(entries: Sequence[Entry]) -> Iterator[str]:
             if shared
             else "no task is shared by all arms, so each is shown on its own tasks. Compare only the paired figures."
         )
-    if started and (idle := [entry.variant.label for entry in entries if not entry.scored]):
+    if started and (idle := [entry.label for entry in entries if not entry.scored]):
         yield f"nothing is scored in {wording.listing(idle, 'or')}."
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from statistics import fmean
 from typing import Any
 
+from bench.core.arm import Variant
 from bench.core.protocol import EngineName, Toolset
 from bench.engines import ENGINES
 from bench.report.activity import watched_features
@@ -42,11 +43,16 @@ def subject_of(entries: Sequence[Entry], wanted: str | None) -> Entry:
     """The arm that the others are compared with."""
     names = [*filter(None, [wanted]), *DEFAULT_SUBJECTS]
 
-    def preference(entry: Entry) -> tuple[int, int]:
+    def preference(entry: Entry) -> tuple[int, int, bool]:
         arm = entry.variant.arm
-        return names.index(arm) if arm in names else len(names), len(entry.variant.without)
+        return names.index(arm) if arm in names else len(names), len(entry.variant.without), bool(entry.rerun)
 
     return min(entries, key=preference)
+
+
+def can_differ(templates: int, tests: int = 1) -> bool:
+    """Whether so many kinds of question could show any difference, in one of `tests` pairs that are judged together."""
+    return statistics.detectable_effect(1, 1, templates, tests) is not None
 
 
 def compare(pool: Pool, subject: str | None) -> list[ComparisonTable]:
@@ -61,10 +67,11 @@ def compare(pool: Pool, subject: str | None) -> list[ComparisonTable]:
             ]
     for first, second in combinations(pool.by_agent().values(), 2):
         one, other = first[0].manifest, second[0].manifest
+        no_script = "scripted" not in (one.agent.kind, other.agent.kind)
         if one.mode != other.mode and one.agent == other.agent:
             exploring, one_shot = (first, second) if one.mode == "agent" else (second, first)
             tables.append(_table(pool, "mode", one.agent.label, _same_arm_pairs(exploring, one_shot)))
-        elif one.mode == other.mode and first[0].agent == _first_agent(pool, one.mode):
+        elif one.mode == other.mode and (no_script or first[0].agent == _first_agent(pool, one.mode)):
             agents = f"{second[0].agent} against {first[0].agent}"
             tables.append(_table(pool, "agents", agents, _same_arm_pairs(second, first)))
     return [table for table in tables if table.rows]
@@ -77,15 +84,16 @@ def _first_agent(pool: Pool, mode: str) -> str:
 def _against_subject(entries: Sequence[Entry], subject: Entry) -> Iterator[_Pair]:
     for entry in entries:
         if entry is not subject and entry.variant.without == subject.variant.without:
-            yield _Pair(f"{subject.variant.arm} vs {entry.variant.arm}", [subject], [entry])
+            yield _Pair(f"{subject.named(subject.variant.arm)} vs {entry.named(entry.variant.arm)}", [subject], [entry])
 
 
 def _grid(entries: Sequence[Entry]) -> Grid:
-    """The kit's own arms with nothing switched off."""
+    """The kit's own arms, each once, with nothing changed or switched off."""
     return {
-        (entry.info.engine, entry.info.toolset): entry
+        (info.engine, info.toolset): entry
         for entry in entries
-        if entry.info and entry.info.engine and entry.info.toolset and not entry.variant.without
+        if (info := entry.info) and info.engine and info.toolset
+        if not (info.changes or entry.variant.without or entry.rerun)
     }
 
 
@@ -118,15 +126,18 @@ def _toolset_pairs(grid: Grid) -> Iterator[_Pair]:
 
 
 def _ablation_pairs(entries: Sequence[Entry]) -> Iterator[_Pair]:
-    whole = {entry.variant.arm: entry for entry in entries if not entry.variant.without}
+    """Of an arm that was run more than once, the whole one is that of the ablation's own run, if it has one."""
     for entry in entries:
-        if entry.variant.without and entry.variant.arm in whole:
-            label = f"{' + '.join(entry.variant.without)} in {entry.variant.arm}"
-            yield _Pair(label, [whole[entry.variant.arm]], [entry])
+        wholes = [each for each in entries if each.variant == Variant(arm=entry.variant.arm)]
+        if entry.variant.without and wholes:
+            whole = min(wholes, key=lambda each: (entry.runs[0] not in each.runs, bool(each.rerun)))
+            yield _Pair(entry.named(f"{' + '.join(entry.variant.without)} in {entry.variant.arm}"), [whole], [entry])
 
 
 def _same_arm_pairs(a: Sequence[Entry], b: Sequence[Entry]) -> Iterator[_Pair]:
-    return (_Pair(one.variant.label, [one], [other]) for one in a for other in b if one.variant == other.variant)
+    for one, other in product(a, b):
+        if one.variant == other.variant:
+            yield _Pair(" vs ".join(dict.fromkeys((one.label, other.label))), [one], [other])
 
 
 def _table(pool: Pool, kind: ComparisonKind, agent: str, candidates: Iterable[_Pair]) -> ComparisonTable:

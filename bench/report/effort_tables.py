@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from bench.report import tables, wording
 from bench.report.activity import SIGNS
-from bench.report.budgets import BUDGETS
+from bench.report.budgets import BUDGETS, shown_budgets
 from bench.report.caveats import FEW_TEMPLATES
-from bench.report.records import ArmSummary, ComparisonKind, ComparisonTable, Report
+from bench.report.records import ArmSummary, ComparisonKind, ComparisonTable, ErrorGroup, Report, Use
 from bench.report.tables import Table
 
 _KINDS: dict[ComparisonKind, str] = {
@@ -26,11 +26,6 @@ def _arms_of(report: Report, agent: str) -> dict[int, ArmSummary]:
 
 def _caption(report: Report, agent: str, caption: str) -> str:
     return f"{caption} {wording.SCRIPT_FIGURES}" if report.is_scripted(agent) else caption
-
-
-def shown_budgets(known: Sequence[str]) -> list[str]:
-    """Bytes read stand in for tokens."""
-    return [figure for figure in BUDGETS if figure in known and (figure != "bytes_read" or "tokens" not in known)]
 
 
 def budget_table(report: Report, agent: str) -> Table:
@@ -61,24 +56,59 @@ def gap_table(comparisons: Sequence[ComparisonTable], agent: str) -> Table:
     return Table(f"Lead over all budgets: {agent}", headers, rows, caption, text_columns=2)
 
 
+def _uses(report: Report, agent: str) -> list[tuple[int, str, Use]]:
+    return [(position, arm.label, arm.use) for position, arm in _arms_of(report, agent).items() if arm.use]
+
+
 def tools_table(report: Report, agent: str) -> Table:
-    arms = {position: arm for position, arm in _arms_of(report, agent).items() if arm.use and arm.use.tools}
-    uses = [(arm.label, arm.use) for arm in arms.values() if arm.use]
-    names = list(dict.fromkeys(name for _, use in uses for name in use.tools))
-    rows = []
-    for label, use in uses:
-        cells = {
-            name: f"{wording.whole_percent(tool.episodes / use.episodes)} ({tool.calls:,})"
-            for name, tool in use.tools.items()
-        }
-        rows.append([label, *(cells.get(name, "") for name in names)])
-    caption = "The share of episodes that called each tool, and the calls in all. Empty where the arm lacks it."
-    return Table(f"Use of tools: {agent}", ["Arm", *names], rows, _caption(report, agent, caption), arms=list(arms))
+    tools = [(at, label, use, *each) for at, label, use in _uses(report, agent) for each in use.tools.items()]
+    timed = any(tool.seconds is not None for *_, tool in tools)
+    headers = ["Arm", "Tool", "Episodes", "Calls", "Errors", "Bytes", "Bytes a call", "Seconds", "Seconds a call"]
+    headers, rows = headers[: None if timed else -2], []
+    for _, label, use, name, tool in tools:
+        size, seconds = (
+            [style(total), style(total / tool.calls)] if total is not None and tool.calls else ["", ""]
+            for total, style in ((tool.bytes_returned, "{:,.0f}".format), (tool.seconds, wording.seconds))
+        )
+        counts = [wording.whole_percent(tool.episodes / use.episodes), f"{tool.calls:,}", f"{tool.errors:,}"]
+        rows.append([label, name, *counts, *size, *seconds][: len(headers)])
+    caption = (
+        "The share of episodes that called each tool, and the totals of its calls. Bytes are those of its replies."
+    )
+    caption = _caption(report, agent, caption + " These calls were not timed." * (not timed))
+    return Table(f"Use of tools: {agent}", headers, rows, caption, text_columns=2, arms=[at for at, *_ in tools])
+
+
+def shown_errors(report: Report, agent: str, *, everything: bool) -> list[tuple[int, ErrorGroup]]:
+    """So many of each arm, so that one arm's errors do not hide another's."""
+    return [(at, group) for at, _, use in _uses(report, agent) for group in use.errors[: 10 if everything else 3]]
+
+
+def errors_table(report: Report, agent: str, *, everything: bool) -> Table:
+    shown = shown_errors(report, agent, everything=everything)
+    headers = ["Arm", "Tool and message", "Example", "Errors", "Wasted", *["Episodes", "Wrong"] * everything]
+    rows = [
+        [
+            report.arms[position].label,
+            f"{group.tool}: {group.message}",
+            wording.brief(group.statement),
+            *(f"{count:,}" for count in (group.errors, group.wasted_calls, group.episodes, group.wrong)),
+        ][: len(headers)]
+        for position, group in shown
+    ]
+    groups = sum(len(use.errors) for *_, use in _uses(report, agent))
+    sentences = (
+        "Wasted counts the failed calls, and the discovery calls that followed before a query worked again.",
+        "Wrong counts the episodes that met the error and ended wrong." * everything,
+        f"These {len(shown)} of {groups:,} wasted the most in their arms. The JSON has all." * (len(shown) < groups),
+    )
+    caption = _caption(report, agent, " ".join(filter(None, sentences)))
+    return Table(f"Tool errors: {agent}", headers, rows, caption, text_columns=3)
 
 
 def features_table(report: Report, agent: str) -> Table:
-    arms = {position: arm for position, arm in _arms_of(report, agent).items() if arm.use and arm.use.features}
-    uses = [(arm.label, arm.use) for arm in arms.values() if arm.use]
+    arms = {position: (label, use) for position, label, use in _uses(report, agent) if use.features}
+    uses = arms.values()
     names = [name for name in SIGNS if any(name in use.features for _, use in uses)]
     rows = [
         [label, f"{use.episodes:,}", *(f"{use.features[name]:,}" if name in use.features else "" for name in names)]

@@ -7,10 +7,11 @@ from typing import get_args
 
 from bench.core.agent import AgentInfo
 from bench.report.activity import watched_features
-from bench.report.budgets import BUDGETS, solved_within
+from bench.report.budgets import BUDGETS, curve_of, shown_budgets, solved_within
+from bench.report.calls import error_groups, tool_use
 from bench.report.investigations import is_investigation
 from bench.report.pool import Entry, Figure, Pool, provider_name
-from bench.report.records import ArmSummary, Breakdown, Cell, Slice, ToolUse, Use
+from bench.report.records import ArmSummary, Breakdown, Cell, Report, Slice, Use
 from bench.runs.records import Measures
 from bench.scoring import statistics
 from bench.scoring.statistics import Estimate
@@ -20,6 +21,8 @@ CALL_KINDS = ("tool_calls", "discovery_calls", "query_calls")
 TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 MAX_SLICES = 24
 """A label with more values than this identifies tasks rather than groups them."""
+
+Points = list[tuple[float, float]]
 
 _EASIEST_FIRST = (*get_args(Band), "foundation", "standard", "analytical", *INTENTS.values())
 _PLAIN_FAILURES = {"answered": "other wrong answer", "no_answer": "no answer", "limit": "hit a limit"}
@@ -74,12 +77,13 @@ def summarize_arm(pool: Pool, entry: Entry) -> ArmSummary:
         agent=entry.agent,
         model=entry.manifest.agent.model,
         provider=_provider(entry.manifest.agent),
-        label=entry.variant.label,
+        label=entry.label,
         arm=entry.variant.arm,
         without=entry.variant.without,
         mode=entry.manifest.mode,
         engine=entry.info and entry.info.engine,
         edition=entry.info.versions.get("edition") if entry.info else None,
+        changes=entry.info.changes.summary if entry.info and entry.info.changes else None,
         planned=len(entry.planned),
         scored=sum(each.correct is not None for each in episodes),
         correct=sum(each.correct is True for each in episodes),
@@ -103,21 +107,28 @@ def summarize_arm(pool: Pool, entry: Entry) -> ArmSummary:
 def _use(entry: Entry, task_ids: Sequence[str]) -> Use:
     done = entry.activity(task_ids)
     offered = [tool.name for tool in entry.info.tools] if entry.info and entry.manifest.mode == "agent" else []
-    tools = {name: [name] for name in offered}
-    if unknown := {name for each in done for name in each.calls}.difference(offered):
-        tools["(unknown)"] = list(unknown)
-
-    def use_of(names: Sequence[str]) -> ToolUse:
-        calls = [sum(each.calls.get(name, 0) for name in names) for each in done]
-        errors = sum(each.errors.get(name, 0) for each in done for name in names)
-        return ToolUse(episodes=sum(map(bool, calls)), calls=sum(calls), errors=errors)
-
+    episodes = [each for task_id in task_ids for each in entry.scored[task_id]]
+    calls = [entry.calls[each.key] for each in episodes]
     features = watched_features(entry.variant, entry.info)
     return Use(
         episodes=len(done),
-        tools={label: use_of(names) for label, names in tools.items()},
+        tools=tool_use(calls, offered),
         features={feature: sum(feature in each.acted for each in done) for feature in features},
+        errors=error_groups(calls, [each.correct for each in episodes]),
     )
+
+
+def curves_of(report: Report, pool: Pool, agent: str) -> dict[str, dict[int, Points]]:
+    """For each kind of budget, the curve of each of the agent's arms, by its position."""
+    entries = [entry for entry in pool.by_agent()[agent] if report.arms[entry.position].within]
+    return {
+        figure: {
+            entry.position: curve.points()
+            for entry in entries
+            if (curve := curve_of([entry], pool.compared_tasks(entry), AMOUNTS[figure]))
+        }
+        for figure in shown_budgets([name for entry in entries for name in report.arms[entry.position].within])
+    }
 
 
 def break_down(pool: Pool) -> list[Breakdown]:

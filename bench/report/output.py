@@ -16,6 +16,7 @@ _FITTING_SUFFIXES = {
     "markdown": (".md", ".markdown", ".txt"),
     "json": (".json",),
     "html": (".html", ".htm"),
+    "latex": (".tex",),
     "jsonl": (".jsonl", ".ndjson"),
     "csv": (".csv",),
     "parquet": (".parquet", ".pq"),

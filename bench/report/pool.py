@@ -1,18 +1,20 @@
 """The episodes of one or more runs, sorted by agent and arm, each counted once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
+from typing import NamedTuple
 
 from bench.core.agent import AgentInfo
 from bench.core.arm import ArmInfo, Variant
 from bench.core.errors import BenchError, InputError
 from bench.core.frozen import digest
 from bench.report.activity import Activity, activity_of, watched_features
+from bench.report.calls import Call, calls_of
 from bench.runs.folder import TASKS, RunFolder
-from bench.runs.records import EpisodeKey, Manifest, Measures
+from bench.runs.records import EpisodeKey, Manifest, Measures, StartedArm
 from bench.scoring.task import Task
 from bench.settings import DEFAULT_PROVIDER
 
@@ -33,6 +35,20 @@ class Entry:
     episodes: dict[EpisodeKey, Measures] = field(default_factory=dict)
     sources: dict[EpisodeKey, RunFolder] = field(default_factory=dict)
     activities: dict[EpisodeKey, Activity] = field(default_factory=dict)
+    calls: dict[EpisodeKey, list[Call]] = field(default_factory=dict)
+    runs: list[RunFolder] = field(default_factory=list)
+    """Those that planned its episodes."""
+    set_up: str | None = None
+    """A hash of all that makes the arm this one, once a run has started it."""
+    rerun: str = ""
+    """Its first run's name, if another entry of this agent and arm, with no fewer tasks, stands for the arm."""
+
+    @property
+    def label(self) -> str:
+        return self.named(self.variant.label)
+
+    def named(self, name: str) -> str:
+        return f"{name} ({self.rerun})" if self.rerun else name
 
     @cached_property
     def scored(self) -> dict[str, list[Measures]]:
@@ -66,7 +82,7 @@ class Pool:
     tasks: dict[str, Task]
     entries: tuple[Entry, ...]
     repeated: int
-    """Episodes left out because an earlier run has them."""
+    """Episodes left out because an earlier run holds the very same ones, as a merge holds those of its shards."""
 
     def by_agent(self) -> dict[str, list[Entry]]:
         return {agent: [entry for entry in self.entries if entry.agent == agent] for agent in self.agents}
@@ -78,9 +94,12 @@ class Pool:
         return [self.tasks[task_id].template for task_id in task_ids]
 
     def compared_tasks(self, entry: Entry) -> list[str]:
-        """The tasks that all of this agent's arms have scored or, if they share none, the entry's own."""
-        started = [each for each in self.by_agent()[entry.agent] if each.scored]
-        return (shared_tasks(started) or list(entry.scored)) if entry.scored else []
+        """The tasks that all of this agent's arms have scored or, if they share none, the entry's own.
+
+        A rerun of a few tasks takes none from the other arms.
+        """
+        started = [each for each in self.by_agent()[entry.agent] if each.scored and not each.rerun]
+        return (shared_tasks([entry, *started]) or list(entry.scored)) if entry.scored else []
 
     def counted_from(self, run: RunFolder) -> dict[EpisodeKey, Entry]:
         return {key: entry for entry in self.entries for key, source in entry.sources.items() if source is run}
@@ -107,54 +126,83 @@ def provider_name(agent: AgentInfo) -> str:
     return str(agent.settings.get("provider", DEFAULT_PROVIDER))
 
 
+class _Attempt(NamedTuple):
+    id: str
+    measures: Measures
+    activity: Activity
+    calls: list[Call]
+
+
 def pool_runs(runs: Sequence[RunFolder]) -> Pool:
+    """Entries are in the order of the runs, with each agent's together."""
     _check_same_suite(runs)
     agents = _agent_labels([run.manifest for run in runs])
-    entries = _entries(runs, agents)
-    tasks: dict[str, Task] = {}
+    entries: list[Entry] = []
+    held: dict[int, dict[EpisodeKey, str]] = defaultdict(dict)  # By an entry's position, its scored attempts.
+    tasks = {task_id: task for run in runs for task_id, task in _chosen_tasks(run).items()}
     repeated = 0
-    for run, agent in zip(runs, agents, strict=True):
-        tasks |= _chosen_tasks(run)
-        for measures, activity in {each.key: (each, activity) for each, activity in _attempts(run)}.values():
-            entry = entries.get((agent, measures.variant))
-            if entry is None or measures.key not in entry.planned:
-                raise BenchError(f"{run.path} holds an episode that it did not plan: {measures.key}.")
-            if measures.task_id not in tasks:  # Its line is damaged.
-                continue
-            earlier = entry.episodes.get(measures.key)
-            if earlier is None or earlier.correct is None:
-                entry.episodes[measures.key], entry.sources[measures.key] = measures, run
-                entry.activities[measures.key] = activity
-            else:
-                repeated += 1
-    return Pool(tuple(runs), tuple(agents), tasks, tuple(entries.values()), repeated)
-
-
-def _attempts(run: RunFolder) -> Iterator[tuple[Measures, Activity]]:
-    """In one pass, since reading the transcripts is most of a report's time."""
-    watched = {arm.variant: watched_features(arm.variant, arm.info) for arm in run.manifest.arms}
-    for each in run.attempts():
-        features = watched.get(each.measures.variant, [])
-        yield each.measures, activity_of(each.transcript, features, schema_in_prompt=run.manifest.mode == "query")
-
-
-def _entries(runs: Sequence[RunFolder], agents: Sequence[str]) -> dict[tuple[str, Variant], Entry]:
-    """In the order of the runs, with each agent's entries together."""
-    entries: dict[tuple[str, Variant], Entry] = {}
-    words: dict[int, str | None] = {}
     for run, agent in sorted(zip(runs, agents, strict=True), key=lambda pair: agents.index(pair[1])):
-        for variant in run.manifest.variants:
-            entry = entries.setdefault((agent, variant), Entry(len(entries), agent, run.manifest, variant))
+        for variant, attempts in _last_attempts(run).items():
+            namesakes = (each for each in entries if (each.agent, each.variant) == (agent, variant))
+            entry = next((each for each in namesakes if _continues(each, held[each.position], run, attempts)), None)
+            if entry is None:
+                entries.append(entry := Entry(len(entries), agent, run.manifest, variant))
+            if entry.info is None and (started := run.manifest.started(variant)):
+                entry.info, entry.set_up = started.info, _set_up(started)
             entry.planned.update(run.manifest.planned(variant))
-            if started := run.manifest.started(variant):
-                entry.info = entry.info or started.info
-                same_words = words.setdefault(entry.position, started.words) == started.words
-                if entry.info.tools_hash != started.info.tools_hash or not same_words:
-                    raise InputError(
-                        f"The arm {variant.label} has other tools or instructions in {run.path} than in an earlier "
-                        "run, so its episodes cannot be pooled. Report the runs one at a time."
-                    )
-    return entries
+            entry.runs.append(run)
+            for key, each in attempts.items():
+                if key in held[entry.position]:
+                    repeated += held[entry.position][key] == each.id
+                elif key.task_id in tasks:  # Else the task's line is damaged.
+                    entry.episodes[key], entry.sources[key] = each.measures, run
+                    entry.activities[key], entry.calls[key] = each.activity, each.calls
+                    if each.measures.correct is not None:
+                        held[entry.position][key] = each.id
+    _tell_apart(entries, runs)
+    return Pool(tuple(runs), tuple(agents), tasks, tuple(entries), repeated)
+
+
+def _last_attempts(run: RunFolder) -> dict[Variant, dict[EpisodeKey, _Attempt]]:
+    """In one pass, since reading the transcripts is most of a report's time."""
+    manifest, planned = run.manifest, set(run.manifest.planned())
+    infos = {arm.variant: arm.info for arm in manifest.arms}
+    watched = {variant: watched_features(variant, infos.get(variant)) for variant in manifest.variants}
+    found: dict[Variant, dict[EpisodeKey, _Attempt]] = {variant: {} for variant in manifest.variants}
+    for each in run.attempts():
+        key, variant = each.measures.key, each.measures.variant
+        if key not in planned:
+            raise BenchError(f"{run.path} holds an episode that it did not plan: {key}.")
+        activity = activity_of(each.transcript, watched[variant], schema_in_prompt=manifest.mode == "query")
+        found[variant][key] = _Attempt(
+            each.attempt, each.measures, activity, calls_of(each.transcript, infos.get(variant))
+        )
+    return found
+
+
+def _continues(entry: Entry, held: dict[EpisodeKey, str], run: RunFolder, attempts: dict[EpisodeKey, _Attempt]) -> bool:
+    """Whether the run has the entry's very arm, and has scored none of its episodes anew."""
+    started = run.manifest.started(entry.variant)
+    if started and entry.set_up not in (None, _set_up(started)):
+        return False
+    scored = {key: each.id for key, each in attempts.items() if each.measures.correct is not None}
+    return all(held.get(key, id) == id for key, id in scored.items())
+
+
+def _set_up(arm: StartedArm) -> str:
+    return digest(arm.info.tools_hash, arm.words, arm.info.changes)
+
+
+def _tell_apart(entries: Sequence[Entry], runs: Sequence[RunFolder]) -> None:
+    by_name = defaultdict(list)
+    for entry in entries:
+        by_name[entry.agent, entry.variant].append(entry)
+    for namesakes in (each for each in by_name.values() if len(each) > 1):
+        names = [entry.runs[0].path.resolve().name for entry in namesakes]
+        fullest = max(namesakes, key=lambda entry: len(entry.scored))
+        for entry, name in zip(namesakes, names, strict=True):
+            if entry is not fullest:
+                entry.rerun = name if names.count(name) == 1 else f"run {runs.index(entry.runs[0]) + 1}"
 
 
 def _chosen_tasks(run: RunFolder) -> dict[str, Task]:

@@ -4,6 +4,7 @@ The same episodes always give the same report. Wall-clock figures are only under
 on the machine or the day is only under `provenance`.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
@@ -35,6 +36,25 @@ class ToolUse(Frozen):
     """That called it at least once."""
     calls: int
     errors: int
+    bytes_returned: int = 0
+    seconds: float | None = None
+    """Of all its calls. None if the run did not time them."""
+
+
+class ErrorGroup(Frozen):
+    """The failed calls of one tool whose messages are the same but for their particulars."""
+
+    tool: str
+    message: str
+    errors: int
+    wasted_calls: int
+    """The failed calls, and the discovery calls that followed each before a query worked again."""
+    episodes: int
+    wrong: int
+    """Of those episodes."""
+    statement: str
+    """One of the calls, whose whole message is `reply`. Both are cut if long."""
+    reply: str
 
 
 class Use(Frozen):
@@ -45,6 +65,7 @@ class Use(Frozen):
     """Every tool that the arm offers. Calls of any other name are under `(unknown)`."""
     features: dict[Feature, int]
     """Episodes in which each acted. One that is off, absent or cannot be seen in a transcript is left out."""
+    errors: tuple[ErrorGroup, ...] = ()
 
 
 class ArmSummary(Frozen):
@@ -56,12 +77,14 @@ class ArmSummary(Frozen):
     provider: str | None = None
     """Whose API the kit called, if it called one. ", other server" follows where a base URL was set."""
     label: str
-    """The arm, with what is switched off."""
+    """The arm, with what is switched off, and with its run's folder if it is a rerun."""
     arm: str
     without: tuple[Feature, ...]
     mode: Mode
     engine: EngineName | None
     edition: str | None
+    changes: str | None = None
+    """For a variant of an arm, its base and what was changed."""
 
     planned: int
     scored: int
@@ -163,6 +186,19 @@ class ComparisonTable(Frozen):
     rows: tuple[Comparison, ...]
 
 
+def rivals_of(subject: int, tables: Iterable[ComparisonTable]) -> dict[int, Comparison]:
+    """The comparisons of an arm with its agent's other arms and with its own ablations, by the other's position."""
+    rows = (row for table in tables if table.kind in ("arms", "ablation") for row in table.rows)
+    return {row.b[0]: row for row in rows if row.a == (subject,)}
+
+
+class Verdict(Frozen):
+    agent: str
+    sentence: str
+    subject: int | None = None
+    """The position in `Report.arms` of the arm that it is about. None for a script, and where nothing is scored."""
+
+
 class Part(Frozen):
     """The figures again, on the `investigations` or on the `other tasks` alone."""
 
@@ -221,6 +257,8 @@ class RunProvenance(Frozen):
     suite_fingerprint: str
     data_fingerprint: str
     prompt_hash: str
+    system_prompt: str | None = None
+    """Where `--system-prompt` gave one."""
     agent: AgentInfo
     mode: Mode
     max_turns: int
@@ -232,7 +270,8 @@ class RunProvenance(Frozen):
 class Report(Frozen):
     format: int = REPORT_FORMAT
     answer: str
-    """A paragraph for each model."""
+    """A paragraph for each of `verdicts`, and then one for each clear difference that they do not cover."""
+    verdicts: tuple[Verdict, ...] = ()
     suite: str
     seed: int
     tasks: int

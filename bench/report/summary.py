@@ -8,8 +8,8 @@ from statistics import fmean
 from bench.core.cost import total_usage, total_usd
 from bench.core.errors import InputError
 from bench.report import wording
-from bench.report.answer import answer
-from bench.report.caveats import caveats
+from bench.report.answer import answer, verdicts
+from bench.report.caveats import caveats, limits_of
 from bench.report.comparisons import compare
 from bench.report.figures import break_down, summarize_arm
 from bench.report.investigations import is_investigation
@@ -32,14 +32,15 @@ def summarize_pool(pool: Pool, subject: str | None = None) -> Report:
     manifest = pool.runs[0].manifest
     arms = [summarize_arm(pool, entry) for entry in pool.entries]
     comparisons = compare(pool, subject)
-    parts = tuple(_parts(pool, subject))
+    found = verdicts(pool, arms, comparisons, subject)
     return Report(
-        answer=answer(pool, arms, comparisons, subject, parts),
+        answer=answer(pool, arms, comparisons, subject),
+        verdicts=tuple(found),
         suite=manifest.suite.name,
         seed=manifest.suite.seed,
         tasks=len(pool.tasks),
         templates=len(set(pool.clusters(pool.tasks))),
-        caveats=tuple(caveats(pool)),
+        caveats=(*caveats(pool), *limits_of(found, arms, comparisons)),
         arms=tuple(arms),
         comparisons=tuple(comparisons),
         breakdowns=tuple(break_down(pool)),
@@ -47,7 +48,7 @@ def summarize_pool(pool: Pool, subject: str | None = None) -> Report:
         judging=tuple(_judging(pool)),
         notes=manifest.notes,
         provenance=tuple(_provenance(run) for run in pool.runs),
-        parts=parts,
+        parts=tuple(_parts(pool, subject)),
     )
 
 

@@ -116,6 +116,11 @@ def rates_table(agent: str, arms: Sequence[ArmSummary]) -> Table:
     return Table(f"Other rates: {agent}", ["Arm", *columns], rows, " ".join(meanings))
 
 
+def variants_table(report: Report) -> Table:
+    rows = list(dict.fromkeys((arm.label, arm.changes) for arm in report.arms if arm.changes))
+    return Table("What each variant changes", ["Variant", "Base and changes"], rows, text_columns=2)
+
+
 def dialect_table(report: Report, agent: str) -> Table:
     arms = {position: arm for position, arm in enumerate(report.arms) if arm.agent == agent and arm.executed}
     rows = [[arm.engine or "", arm.label, *map(wording.share, (arm.accuracy, arm.executed))] for arm in arms.values()]
@@ -247,13 +252,7 @@ def skipped_table(report: Report) -> Table:
 def remarks(report: Report) -> list[str]:
     titles: dict[str | None, str] = {spec.name: spec.title for spec in ENGINES.values()}
     editions = [f"{titles.get(a.engine, a.engine)} edition in {a.arm}: {a.edition}." for a in report.arms if a.edition]
-    scripts = [agent for agent in report.arms_by_agent() if report.is_scripted(agent)]
-    unsaid = scripts and wording.SCRIPT_CAUTION not in report.answer
-    return [
-        *([f"No model is behind {wording.listing(scripts, 'or')}. {wording.SCRIPT_CAUTION}"] if unsaid else []),
-        *dict.fromkeys(editions),
-        *report.notes.remarks,
-    ]
+    return [*dict.fromkeys(editions), *report.notes.remarks]
 
 
 def provenance_table(run: RunProvenance) -> Table:
@@ -269,6 +268,7 @@ def provenance_table(run: RunProvenance) -> Table:
         "Suite fingerprint": run.suite_fingerprint,
         "Data fingerprint": run.data_fingerprint,
         "Prompt hash": run.prompt_hash,
+        "Own system prompt": run.system_prompt and wording.brief(run.system_prompt, 600),
     }
     rows = [[name, fact] for name, fact in facts.items() if fact]
     for arm in run.arms:

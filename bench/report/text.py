@@ -3,13 +3,15 @@
 import re
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from tabulate import tabulate
 
 from bench.report import effort_tables, tables, wording
 from bench.report.models import model_tables
+from bench.report.opening import Lead, opening, scope
 from bench.report.records import Report
 from bench.report.tables import Table
 
@@ -23,27 +25,43 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 def render(report: Report, format: TextFormat = "table", width: int | None = None) -> str:
     """The text, with no line end after its last line. `width` is by default the terminal's, up to `WIDTH`."""
-    markdown, width = format == "markdown", width or _terminal_width()
-
-    def paragraph(text: str) -> str:
-        return escape_markdown(text) if markdown else _wrap(text, width)
-
-    def bullets(items: Sequence[str]) -> str:
-        return "\n".join(f"- {paragraph(item)}" if markdown else _wrap(f"- {item}", width, "  ") for item in items)
-
-    size = f"{wording.count(report.tasks, 'task')} from {wording.count(report.templates, 'template')}"
-    shown = [table for table in _tables(report, everything=markdown) if table.rows]
+    layout = _Layout(format == "markdown", width or _terminal_width())
+    notes = [*tables.remarks(report), *([tables.COMPARISON_KEY] if tables.shown_comparisons(report) else [])]
     blocks = [
-        *map(paragraph, report.paragraphs()),
-        paragraph(f"Suite {report.suite}, seed {report.seed}: {size}."),
-        bullets(report.caveats),
-        *(_markdown_table(table) if markdown else terminal_table(table, width) for table in shown),
-        bullets([*tables.remarks(report), *([tables.COMPARISON_KEY] if tables.shown_comparisons(report) else [])]),
+        render_opening(opening(report), report.caveats, format, width),
+        layout.paragraph(scope(report)),
+        *(layout.table(table) for table in all_tables(report, everything=layout.markdown) if table.rows),
+        layout.bullets(notes),
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _tables(report: Report, *, everything: bool) -> Iterator[Table]:
+def render_opening(leads: Iterable[Lead], caveats: Sequence[str], format: TextFormat, width: int | None = None) -> str:
+    layout = _Layout(format == "markdown", width or _terminal_width())
+    blocks = (
+        block for lead in leads for block in (layout.paragraph(lead.sentence), lead.table and layout.table(lead.table))
+    )
+    return "\n\n".join(filter(None, [*blocks, layout.bullets(caveats)]))
+
+
+@dataclass(frozen=True)
+class _Layout:
+    markdown: bool
+    width: int
+
+    def paragraph(self, text: str, indent: str = "") -> str:
+        return escape_markdown(text) if self.markdown else _wrap(text, self.width, indent)
+
+    def bullets(self, items: Sequence[str]) -> str:
+        return "\n".join(self.paragraph(f"- {item}", "  ") for item in items)
+
+    def table(self, table: Table) -> str:
+        return _markdown_table(table) if self.markdown else terminal_table(table, self.width)
+
+
+def all_tables(report: Report, *, everything: bool) -> Iterator[Table]:
+    """Those that follow the opening. Some have no rows."""
+    yield tables.variants_table(report)
     yield from model_tables(report, intervals=everything)
     for agent, arms in report.arms_by_agent().items():
         queries = any(arm.executed for arm in arms)
@@ -55,6 +73,7 @@ def _tables(report: Report, *, everything: bool) -> Iterator[Table]:
             if everything or breakdown.by in (("family", "tier", "intent") if queries else ("family",)):
                 yield tables.breakdown_table(report, breakdown, agent)
         yield tables.failures_table(agent, arms, None if everything else _TERMINAL_FAILURES)
+        yield effort_tables.errors_table(report, agent, everything=everything)
         if everything or not report.is_scripted(agent):
             yield effort_tables.tools_table(report, agent)
             yield effort_tables.features_table(report, agent)
@@ -98,8 +117,9 @@ def terminal_table(table: Table, width: int | None = None) -> str:
 
 
 def _grid(table: Table, columns: Sequence[int], line: int) -> str:
-    figures = 12 if len(table.headers) > table.text_columns else 0
-    room = min((line - figures) // table.text_columns - 2, 60)
+    longest = [max(len(row[column]) for row in table.rows) for column in range(table.text_columns)]
+    free = line - 2 * table.text_columns - 14 * (len(table.headers) > table.text_columns)
+    room = next((room for room in range(60, 5, -1) if sum(min(each, room) for each in longest) <= free), 5)
     cells = [[_wrap(row[column], room) for column in columns] for row in table.rows]
     widths = [max(_width(row[index]) for row in cells) for index in range(len(columns))]
     headers = [
@@ -132,5 +152,9 @@ def markdown_grid(table: Table) -> str:
 
 
 def _markdown_table(table: Table) -> str:
-    parts = [f"### {escape_markdown(table.title)}", markdown_grid(table), escape_markdown(table.caption)]
+    parts = [
+        table.title and f"### {escape_markdown(table.title)}",
+        markdown_grid(table),
+        escape_markdown(table.caption),
+    ]
     return "\n\n".join(filter(None, parts))

@@ -37,6 +37,16 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 
 
+def seconds(value: float) -> str:
+    return number(value) if value >= 1 else f"{value:.3f}"
+
+
+def brief(text: str, most: int = 140) -> str:
+    """On one line, for a table's cell."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[:most]}…"
+
+
 def budget(amount: float, plural: str) -> str:
     return f"{amount:,.10g} {plural.removesuffix('s') if amount == 1 else plural}"
 

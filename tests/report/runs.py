@@ -72,9 +72,24 @@ def by_chance(accuracies):
     return play
 
 
+def failed(sql, text, tool="run_sql"):
+    return tool, {"sql": sql}, {"text": text, "is_error": True}
+
+
 def make_episode(
     agent, variant, task, repeat, attempt, correct=True, text="value\n6", answer=None, tool="run_sql", **measured
 ):
+    """`before` gives earlier turns, each a list of calls: a tool, its arguments, and the fields of its result."""
+    earlier = [
+        Turn(
+            reply=Reply(
+                content=[{"type": "tool_use", "id": "c", "name": name, "input": given} for name, given, _ in calls],
+                stop_reason="tool_use",
+            ),
+            results=[ToolResult(call_id="c", **result) for *_, result in calls],
+        )
+        for calls in measured.pop("before", ())
+    ]
     size = measured.get("bytes_returned", 1000)
     usage = Usage(input_tokens=size, output_tokens=100, cache_read_tokens=2000, cache_write_tokens=400)
     usage = usage if agent.kind == "model" else None
@@ -85,7 +100,7 @@ def make_episode(
     turns = (
         Turn(
             reply=Reply(content=({"type": "text", "text": text[:300]}, query), stop_reason="tool_use", usage=usage),
-            results=(ToolResult(call_id="c1", text=text),),
+            results=(ToolResult(call_id="c1", text=text, seconds=measured.pop("call_seconds", None)),),
         ),
         Turn(
             reply=Reply(
@@ -127,7 +142,7 @@ def make_episode(
         answer=answer if answered else None,
         transcript=Transcript(
             prompt=task.question,
-            turns=turns if answered else turns[:1],
+            turns=(*earlier, *(turns if answered else turns[:1])),
             outcome=outcome,
             detail="" if answered else "the API did not answer",
         ),
@@ -159,7 +174,7 @@ def make_run(path, arms=("duckdb", "timelake-mcp"), play=lambda *_: {}, tasks=No
         variant, task = Variant(arm=key.arm, without=key.without), tasks[key.task_id]
         played = play(variant, task, key.repeat)
         for figures in [] if played is None else played if isinstance(played, list) else [played]:
-            episodes.append(make_episode(agent, variant, task, key.repeat, f"{path.name}-{len(episodes)}", **figures))
+            episodes.append(make_episode(agent, variant, task, key.repeat, f"{path}-{len(episodes)}", **figures))
     charges = [
         Charge(attempt=episode.attempt, usage=turn.reply.usage)
         for episode in episodes
@@ -173,8 +188,8 @@ def make_run(path, arms=("duckdb", "timelake-mcp"), play=lambda *_: {}, tasks=No
     return RunFolder(path)
 
 
-def started(variant, instructions="Query the database."):
-    engine, toolset = GRID.get(variant.arm, (None, None))
+def started(variant, instructions="Query the database.", changes=None):
+    engine, toolset = GRID.get(changes.base if changes else variant.arm, (None, None))
     info = ArmInfo(
         runtime="docker",
         engine=engine,
@@ -182,6 +197,8 @@ def started(variant, instructions="Query the database."):
         instructions=instructions,
         tools=(ToolSpec(name="run_sql", description="Run a query.", input_schema={"type": "object"}),),
         limits=Limits(),
+        sql_tool=("run_sql", "sql"),
+        changes=changes,
         versions={"timescaledb": "2.19.3", "edition": "apache"} if engine == "timescaledb" else {"engine": "1.0"},
     )
     return StartedArm(variant=variant, info=info, tools_hash=info.tools_hash, system_prompt="Answer the question.")

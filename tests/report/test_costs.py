@@ -31,7 +31,7 @@ def outside(tmp_path_factory):
 
 def test_without_tokens_the_cost_is_all_that_was_read(outside):
     report = summarize([outside])
-    assert "It needed more bytes read than duckdb (1.25x)" in report.answer
+    assert "used more bytes of input than duckdb (1.25x)" in report.answer
     ((row,),) = (table.rows for table in shown_comparisons(report))
     ratios = [row.bytes_read, row.bytes_returned, row.discovery_calls, row.query_calls]
     assert [ratio.value for ratio in ratios] == [1.25, 0.5, 0.5, 1.5]
@@ -61,9 +61,9 @@ def test_a_script_ranks_no_arm(tmp_path, form):
     variants = [*GRID, Variant(arm="timelake-mcp", without=("metadata",))]
     report = summarize([make_run(tmp_path / "run", variants, play, agent=SCRIPT)])
     assert report.answer == (
-        "This is no model's result: reference (scripted) got 25.0% to 100.0% of 40 tasks right in each of 8 arms. "
-        + SCRIPT_CAUTION
+        "This is no model's result: reference (scripted) got 25.0% to 100.0% of 40 tasks right in each of 8 arms."
     )
+    assert report.caveats == (SCRIPT_CAUTION,)
     assert {table.kind for table in report.comparisons} == {"arms", "engine", "tools", "ablation"}
     text = render(report, form)
     assert [words for words in ("*", " vs ", "effect", "worth", "1.25x") if words in text] == []
@@ -73,12 +73,14 @@ def test_a_script_beside_another_agent_keeps_its_caution(tmp_path, outside):
     report = summarize([make_run(tmp_path / "run", agent=SCRIPT), outside])
     shown = [(table.kind, table.agent) for table in shown_comparisons(report)]
     assert shown == [("arms", OUTSIDE.label), ("agents", f"{OUTSIDE.label} against {SCRIPT.label}")]
-    assert f"No model is behind reference (scripted). {SCRIPT_CAUTION}" in render(report, "markdown")
+    assert [sentence[:16] for sentence in report.paragraphs()] == ["With mine (outsi", "This is no model"]
+    assert SCRIPT_CAUTION in report.caveats
 
 
 def test_a_report_of_format_1_opens_and_its_figures_keep_their_meaning(tmp_path):
     stored = json.loads((HERE / "report-1.json").read_text())
     assert holds(Report.model_validate(stored).model_dump(mode="json"), stored)
     run = make_run(tmp_path / "run", play=by_chance({"duckdb": 0.5, "timelake-mcp": 0.8}), tasks=make_tasks(3))
-    del stored["provenance"]
+    assert render(Report.model_validate(stored), "markdown").startswith(stored["answer"])
+    del stored["provenance"], stored["answer"], stored["caveats"]  # These two are words, and no figures.
     assert holds(summarize([run]).model_dump(mode="json"), stored)

@@ -142,8 +142,8 @@ def test_a_feature_that_never_acted_is_not_exercised(tmp_path):
     run = make_run(tmp_path / "run", arms, play, TASKS)
     report = summarize([run])
     assert [row.acted for row in rows(report, "ablation").values()] == [3, 0, 3]
-    assert "itself without result-caps" not in report.answer
-    assert report.answer.endswith("The feature result-caps never acted, and so was not exercised.")
+    assert "without result-caps" not in report.answer
+    assert report.caveats[-1].endswith("result-caps never acted, and so was not exercised.")
     terminal, markdown, page = every_form(run)
     assert re.search(r"^result-caps in timelake-mcp +20 +not exercised$", terminal, re.MULTILINE)
     assert re.search(r"^\| result-caps in timelake-mcp +\| +20 \| +not exercised [ |]+$", markdown, re.MULTILINE)
@@ -158,8 +158,7 @@ def test_a_clear_difference_is_shown_though_its_feature_never_acted(tmp_path):
     assert re.search(
         r"^downsampling in timelake-mcp +20 +not exercised +1\.14x\*", render(report, width=WIDTH), re.MULTILINE
     )
-    assert "no other arm" not in report.answer
-    assert "cannot tell" not in report.answer
+    assert "no clear difference" not in report.answer
 
 
 def test_nothing_is_said_of_what_acted_in_a_users_own_arm(tmp_path):
@@ -189,7 +188,6 @@ def test_investigations_are_reported_apart(tmp_path):
     assert figures == {"investigations": (9, 0, 30), "other tasks": (20, 1, 1)}
     assert [part.comparisons[0].rows[0].accuracy.value for part in report.parts] == [1, 0]
     assert report.arms[0].tasks == 29
-    assert "100.0% on the investigations and 100.0% on the other tasks" in report.answer
     terminal, *others = every_form(run)
     assert re.search(r"^duckdb +0\.0% \(.*\) +30\.0 +3,500 +100\.0% \(.*\) +1\.00 ", terminal, re.MULTILINE)
     assert all("Differences between arms, on the investigations" in text for text in others)

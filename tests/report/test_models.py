@@ -46,7 +46,7 @@ def rows_of(text, title):
 def test_one_report_shows_several_models_by_arm(tmp_path):
     report = summarize([*several_models(tmp_path), make_run(tmp_path / "script", tasks=TASKS, agent=SCRIPT)])
     names = ["made-up (model) via anthropic", "made-up (model) via bedrock", "local (model)"]
-    assert [each.split(",")[0] for each in report.paragraphs()] == [f"With {name}" for name in names]
+    assert [each.split(",")[0] for each in report.paragraphs()[:3]] == [f"With {name}" for name in names]
     assert [(arm.model, arm.provider) for arm in report.arms[1:6:2]] == [
         ("made-up", "anthropic"),
         ("made-up", "bedrock"),

@@ -16,7 +16,7 @@ from bench.report.pool import pool_runs
 from bench.report.summary import summarize_pool
 from bench.scoring.task import Focus
 from bench.suites.spec import SuiteNotes
-from tests.report.runs import GRID, HOSTILE, SCRIPT, by_chance, make_run, make_tasks, number_of
+from tests.report.runs import GRID, HOSTILE, SCRIPT, by_chance, failed, make_run, make_tasks, number_of
 from tests.report.test_models import several_models
 from tests.support.cli import bench
 from tests.support.tiny import START, tiny_dataset
@@ -62,7 +62,13 @@ def small(tmp_path_factory):
 
     def play(variant, task, repeat):
         if variant.arm == "duckdb" and task.family == "anomaly":
-            return {"correct": False, "diagnosis": "late-start", "answer": Answer(interval=hours(30, 36))}
+            before = [[failed(f"SELECT max(x{task.id[-1]}\n  + 1) FROM readings", "No column 'x'. Did you mean y?")]]
+            return {
+                "correct": False,
+                "diagnosis": "late-start",
+                "answer": Answer(interval=hours(30, 36)),
+                "before": before,
+            }
         return {"correct": None} if (variant.arm, task.id) == ("files", "t00-0") else {"answer": task.expected}
 
     run = make_run(tmp_path_factory.mktemp("small") / "run", ("files", "duckdb", "timelake-mcp"), play, tasks)
@@ -125,6 +131,23 @@ def test_every_link_of_the_overview_leads_to_episodes(page, small):
     assert min(tallies.values()) > 0
     assert tallies["#episodes?arm=0&result=infra"] == 1
     assert tallies["#episodes?arm=1&result=failure%3A+late-start"] == 4
+    assert [count for link, count in tallies.items() if "result=error" in link] == [4]
+
+
+def test_transcripts_are_searched(page, small):
+    page.goto(small + "#episodes")
+    search = page.get_by_label("Text in the transcript")
+    search.fill("max(.*")
+    expect(page.get_by_role("status")).to_contain_text("0 episodes")
+    search.fill("MAX(x1 + 1)")
+    expect(page.get_by_role("status")).to_contain_text("2 episodes of 2 tasks")
+    expect(page.locator(".matrix .hit")).to_have_count(2)
+    page.get_by_role("link", name="t03-1").click()
+    page.reload()
+    expect(page.locator("article mark")).to_have_text("max(x1 + 1)")
+    expect(page.locator("article mark")).to_be_in_viewport()
+    page.get_by_role("link", name="Next task").click()
+    expect(page.locator("#task-view h1")).to_contain_text("t13-1")
 
 
 def test_the_keyboard_alone_goes_there_and_back(page, small):
@@ -154,6 +177,8 @@ def test_a_narrow_screen_never_scrolls_sideways(page, small, view):
     if view in ("", "#task?id=t03-0"):
         expect(page.locator("svg:visible:not(.legend *)")).to_have_count(1 if view else 4)
     assert page.evaluate("document.documentElement.scrollWidth") == 340
+    spills = page.locator(".scroll").evaluate_all("all => all.map((each) => each.scrollWidth - each.clientWidth)")
+    assert set(spills) == {0}
 
 
 SWITCHED = [
@@ -197,17 +222,20 @@ def test_labels_stay_inside_the_chart_and_apart(page, tmp_path, arms, spread):
 
 def test_hostile_text_stays_text(page, tmp_path):
     answer = Answer(value=1.0, unit=HOSTILE, entities=(HOSTILE,), explanation=HOSTILE)
+    given = {"answer": answer, "before": [[failed(HOSTILE, HOSTILE)]]}
     run = make_run(
         tmp_path / "run",
         [HOSTILE + "'", "duckdb"],
-        lambda *_: {"correct": False, "diagnosis": HOSTILE, "reason": HOSTILE, "text": HOSTILE, "answer": answer},
+        lambda *_: {"correct": False, "diagnosis": HOSTILE, "reason": HOSTILE, "text": HOSTILE, **given},
         make_tasks(1, 1, id=HOSTILE, family=HOSTILE, question=HOSTILE),
         AgentInfo(name=HOSTILE, kind="outside"),
         notes=SuiteNotes(remarks=(HOSTILE,)),
     )
     page.goto(write_page([run]))
     expect(page.locator(".cost-chart circle")).to_have_count(2)
-    page.locator(".heat a").first.click()
+    page.locator(".errors a").first.click()
+    page.get_by_label("Text in the transcript").fill("</script><img")
+    expect(page.locator(".matrix mark")).to_have_text("</script><img")
     page.locator(".matrix a").first.click()
     expect(page.locator(".step.result pre").first).to_contain_text('</script><img src=x onerror="window.hit=1">')
     assert page.locator("img").count() == 0

@@ -12,34 +12,11 @@ from bench.report.summary import summarize
 from bench.report.tables import remarks
 from bench.runs.folder import EPISODES, RunFolder
 from bench.runs.records import Shard
-from tests.report.runs import GRID, MODEL, OUTSIDE, SCRIPT, by_chance, make_run, make_tasks, number_of, started
+from tests.report.runs import GRID, MODEL, OUTSIDE, SCRIPT, by_chance, make_run, make_tasks, number_of
 
 
 def rows(report, kind):
     return {row.label: row for table in report.comparisons if table.kind == kind for row in table.rows}
-
-
-def winning(winner):
-    def play(variant, task, repeat):
-        won = variant.arm == winner
-        return {"correct": won or number_of(task) < 8, "bytes_returned": (1000 if won else 3000) + number_of(task)}
-
-    return play
-
-
-def test_the_answer_can_be_that_timelake_wins_or_that_it_loses(tmp_path):
-    won, lost = (summarize([make_run(tmp_path / arm, play=winning(arm))]).answer for arm in ("timelake-mcp", "duckdb"))
-    assert "got 100.0% of 40 tasks right, ahead of duckdb (+60.0 points). It needed fewer tokens than duckdb" in won
-    assert "got 40.0% of 40 tasks right, behind duckdb (-60.0 points). It needed more tokens than duckdb" in lost
-
-
-def test_a_tie_names_the_smallest_difference_that_could_have_been_seen(tmp_path):
-    report = summarize([make_run(tmp_path / "run")])
-    assert "cannot tell its accuracy from that of duckdb" in report.answer
-    assert "could have detected is 15 points" in report.answer
-    few = summarize([make_run(tmp_path / "few", tasks=make_tasks(3))])
-    assert "too few templates to detect a difference of any size" in few.answer
-    assert "only 3 templates" in few.caveats[0]
 
 
 def test_another_subject(tmp_path):
@@ -169,7 +146,7 @@ def test_what_a_feature_is_worth(tmp_path):
     report = summarize([make_run(tmp_path / "run", variants, play)])
     worth = {label: row.accuracy.value for label, row in rows(report, "ablation").items()}
     assert worth == {"metadata in timelake-mcp": 0.75, "result-caps in timelake-mcp": 0}
-    assert "ahead of itself without metadata (+75.0 points)" in report.answer
+    assert "ahead of timelake-mcp without metadata (+75.0 points)" in report.answer
 
 
 def test_the_gain_of_agent_mode_over_one_shot(tmp_path):
@@ -186,7 +163,7 @@ def test_the_gain_of_agent_mode_over_one_shot(tmp_path):
     assert list(report.arms_by_agent()) == ["made-up (model), query mode", "made-up (model), agent mode"]
     assert [(arm.accuracy.value, arm.executed.value) for arm in report.arms[::2]] == [(0.25, 0.75), (1, 1)]
     assert [row.accuracy.value for row in rows(report, "mode").values()] == [0.75, 0.75]
-    assert "changed its accuracy by +75.0 points." in report.answer
+    assert "more accurate than made-up (model), query mode in duckdb (+75.0 points)" in report.answer
     (tier,) = next(each for each in report.breakdowns if each.by == "tier").slices
     assert (tier.name, tier.cells[0].executed.value) == ("analytical", 0.75)
 
@@ -199,7 +176,7 @@ def test_agents_and_their_settings_are_kept_apart(tmp_path):
     assert [arm.scored for arm in report.arms] == [40] * 6
     assert report.answer.startswith(f"With {names[1]}, ")
     assert [table.agent for table in report.comparisons if table.kind == "agents"] == [
-        f"{name} against {names[0]}" for name in names[1:]
+        f"{names[a]} against {names[b]}" for a, b in ((1, 0), (2, 0), (2, 1))
     ]
 
 
@@ -218,34 +195,15 @@ def test_shards_and_single_arms_pool_to_the_whole_run(tmp_path):
 def test_no_episode_or_charge_counts_twice(tmp_path):
     run = make_run(tmp_path / "run")
     copy = RunFolder(shutil.copytree(run.path, tmp_path / "copy"))
-    again = make_run(tmp_path / "again", ["duckdb"], lambda *_: {"correct": False})
-    report = summarize([run, copy, again])
+    report = summarize([run, copy])
     assert report.arms == summarize([run]).arms
-    assert report.spend[0].usd == pytest.approx(run.totals().usd + again.totals().usd)
-    assert report.caveats[0].startswith("120 episodes of the same agent")
+    assert report.spend[0].usd == pytest.approx(run.totals().usd)
+    assert report.caveats[0].startswith("80 episodes came in more than one folder")
 
 
 def test_what_cannot_be_paired_is_refused(tmp_path):
-    run = make_run(tmp_path / "run")
     with pytest.raises(InputError, match=r"cannot be paired.*55555555.*77777777"):
-        summarize([run, make_run(tmp_path / "seed", suite_fingerprint="7" * 64)])
-    changed = make_run(tmp_path / "tools", ["duckdb"])
-    changed.manifest = changed.manifest.model_copy(update={"arms": (started(Variant(arm="duckdb"), "Other words."),)})
-    with pytest.raises(InputError, match="duckdb has other tools"):
-        summarize([run, changed])
-
-
-def test_an_arm_is_pooled_only_while_its_engine_has_the_same_words(tmp_path):
-    def run(name, arm, words):
-        made = make_run(tmp_path / name, [arm])
-        pinned = started(Variant(arm=arm)).model_copy(update={"words": words})
-        made.manifest = made.manifest.model_copy(update={"arms": (pinned,)})
-        return made
-
-    first = run("first", "duckdb", "a")
-    assert len(summarize([first, run("again", "duckdb", "a"), run("other", "files", "b")]).arms) == 2
-    with pytest.raises(InputError, match="duckdb has other tools"):
-        summarize([first, run("reworded", "duckdb", "b")])
+        summarize([make_run(tmp_path / "run"), make_run(tmp_path / "seed", suite_fingerprint="7" * 64)])
 
 
 def test_only_seconds_and_provenance_depend_on_the_day(tmp_path):

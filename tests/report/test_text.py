@@ -15,7 +15,7 @@ from bench.report.summary import summarize
 from bench.report.text import WIDTH, render
 from bench.report.wording import printable
 from bench.suites.spec import PublishedFigure, Skipped, SuiteNotes
-from tests.report.runs import GRID, HOSTILE, MODEL, SCRIPT, by_chance, make_run, make_tasks
+from tests.report.runs import GRID, HOSTILE, MODEL, SCRIPT, by_chance, failed, make_run, make_tasks
 from tests.support.cli import bench
 
 NOTES = SuiteNotes(
@@ -60,6 +60,7 @@ def test_what_the_suite_and_the_run_must_say_is_said(wide, form):
 
 def test_a_script_has_empty_cells_for_tokens_and_dollars(tmp_path):
     lines = render(summarize([make_run(tmp_path / "run", agent=SCRIPT)]), "markdown").splitlines()
+    lines = lines[lines.index("### By arm: reference (scripted)") :]
     header, _, row, *_ = ([cell.strip() for cell in line.split("|")] for line in lines if line.startswith("|"))
     cells = dict(zip(header, row, strict=True))
     assert (cells["Arm"], cells["Tokens"], cells["USD"]) == ("duckdb", "", "")
@@ -79,7 +80,7 @@ def test_hostile_text_stays_text(tmp_path):
     run = make_run(
         tmp_path / "run",
         [HOSTILE, "duckdb"],
-        lambda *_: {"correct": False, "diagnosis": HOSTILE},
+        lambda *_: {"correct": False, "diagnosis": HOSTILE, "before": [[failed(HOSTILE, HOSTILE)]]},
         make_tasks(family=HOSTILE),
         AgentInfo(name=HOSTILE, kind="outside"),
         notes=SuiteNotes(remarks=(HOSTILE,)),

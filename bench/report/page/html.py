@@ -11,15 +11,16 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bench.report import effort_tables, models, tables, wording
-from bench.report.budgets import BUDGETS, curve_of
-from bench.report.figures import AMOUNTS
+from bench.report.budgets import BUDGETS
+from bench.report.figures import curves_of
+from bench.report.opening import opening
 from bench.report.page.payload import build_payload
 from bench.report.page.series import Plots
 from bench.report.pool import Pool
 from bench.report.records import ComparisonTable, Report
 
 _HERE = Path(__file__).parent
-_SCRIPTS = ("dom.js", "charts.js", "curves.js", "episodes.js", "task.js", "main.js")
+_SCRIPTS = ("dom.js", "charts.js", "curves.js", "search.js", "episodes.js", "task.js", "main.js")
 _COST_AXES = {
     "usd": "US dollars per episode",
     "usd_at_most": "US dollars per episode, at most",
@@ -43,6 +44,7 @@ def render_html(report: Report, pool: Pool, plots: Plots) -> str:
     script = "\n".join(_static(name) for name in _SCRIPTS)
     return environment.get_template("report.html").render(
         report=report,
+        leads=list(opening(report)),
         agents={agent: [entry.position for entry in entries] for agent, entries in pool.by_agent().items()},
         caveats=[*report.caveats, *filter(None, [plots.left_out])],
         payload=build_payload(pool, plots),
@@ -67,15 +69,16 @@ def _reach(table: ComparisonTable) -> float:
     return max(math.ceil(10 * max(abs(end or 0) for end in ends)), 1) / 10
 
 
-def _curves(report: Report, pool: Pool, positions: Sequence[int]) -> list[dict[str, Any]]:
+def _curves(report: Report, pool: Pool, agent: str) -> list[dict[str, Any]]:
     """A chart for each kind of budget. Calls are `whole` numbers, and their axis starts at none."""
-    entries = [pool.entries[position] for position in positions if report.arms[position].within]
-    charts = []
-    for figure in effort_tables.shown_budgets([name for each in entries for name in report.arms[each.position].within]):
-        curves = {each.position: curve_of([each], pool.compared_tasks(each), AMOUNTS[figure]) for each in entries}
-        lines = [{"arm": position, "points": curve.points()} for position, curve in curves.items() if curve]
-        charts.append({"axis": f"Budget of {BUDGETS[figure]}", "whole": figure == "tool_calls", "lines": lines})
-    return charts
+    return [
+        {
+            "axis": f"Budget of {BUDGETS[figure]}",
+            "whole": figure == "tool_calls",
+            "lines": [{"arm": position, "points": points} for position, points in lines.items()],
+        }
+        for figure, lines in curves_of(report, pool, agent).items()
+    ]
 
 
 def _cost_chart(report: Report, positions: Sequence[int]) -> dict[str, Any]:

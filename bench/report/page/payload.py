@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from bench.core.blocks import Text, ToolUse, Writing
 from bench.core.transcript import Turn
+from bench.report import wording
 from bench.report.figures import AMOUNTS, failure_of, groups_of
 from bench.report.judge.records import judgements
 from bench.report.page.series import Plots
@@ -36,18 +37,22 @@ def build_payload(pool: Pool, plots: Plots) -> Payload:
     tasks = list(pool.tasks.values())
     positions = {task.id: position for position, task in enumerate(tasks)}
     rows, packed = [], []
+    errors: dict[str, int] = {}
     for entry, episode, grades in _episodes(pool):
         measures = episode.measures
-        rows.append(
-            [positions[measures.task_id], entry.position, measures.repeat, measures.correct, failure_of(measures)]
+        row = [positions[measures.task_id], entry.position, measures.repeat, measures.correct, failure_of(measures)]
+        failed = dict.fromkeys(
+            f"{call.tool}: {call.failure.message}" for call in entry.calls[measures.key] if call.failure
         )
+        rows.append([*row, *(errors.setdefault(each, len(errors)) for each in failed)])
         packed.append(_pack(_episode_details(episode, grades)))
     index = {
-        "arms": [{"label": entry.variant.label, "agent": entry.agent} for entry in pool.entries],
+        "arms": [{"label": entry.label, "agent": entry.agent} for entry in pool.entries],
         "tasks": [
             {"id": task.id, "template": task.template, "question": task.question, "groups": groups_of(task)}
             for task in tasks
         ],
+        "errors": list(errors),
         "episodes": rows,
     }
     return Payload(index, {"tasks": [_pack(_task_details(task, plots)) for task in tasks], "episodes": packed})
@@ -108,7 +113,9 @@ def _steps(turn: Turn) -> Iterator[list[str]]:
         if isinstance(block, ToolUse):
             yield _step("call", block.name, _arguments(block.arguments))
             if result := next(results, None):
-                yield _step(*(("error", "Error") if result.is_error else ("result", "Result")), result.text)
+                kind = "error" if result.is_error else "result"
+                took = "" if result.seconds is None else f", after {wording.seconds(result.seconds)} s"
+                yield _step(kind, kind.capitalize() + took, result.text)
         elif isinstance(block, Writing) and block.text:
             yield _step(block.key, "Agent" if isinstance(block, Text) else "Thinking", block.text)
     if turn.follow_up:

@@ -31,9 +31,10 @@ index.tasks.forEach((task, position) => {
   const about = Object.entries(task.groups).filter(([, names]) => names.length).map(([by, names]) => `${by}: ${names.join(", ")}`);
   Object.assign(task, { position, groups, about: about.join(" · "), episodes: [] });
 });
-index.episodes.forEach(([task, arm, repeat, correct, failure], position) => {
+index.episodes.forEach(([task, arm, repeat, correct, failure, ...errors], position) => {
   const result = correct === null ? "infra" : correct ? "correct" : "wrong";
-  index.tasks[task].episodes.push({ position, arm, repeat, result, failure: failure && `failure: ${failure}` });
+  const causes = [failure && `failure: ${failure}`, ...errors.map((error) => `error: ${index.errors[error]}`)];
+  index.tasks[task].episodes.push({ position, arm, repeat, result, causes });
 });
 
 let details;
@@ -42,5 +43,5 @@ let details;
 async function unpack(kind, position) {
   details ??= JSON.parse(document.getElementById("details").textContent);
   const bytes = Uint8Array.from(atob(details[kind][position]), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
 }

@@ -7,24 +7,26 @@ const MARKS = { correct: "✓", wrong: "✗", infra: "!" };
 const episodesView = document.getElementById("episodes-view");
 const filters = episodesView.querySelector("form");
 const moreButton = episodesView.querySelector(".more button");
+let wanted;
 let listed;
 
 const chosenArms = (query) =>
   (query.get("arm") ?? "").split(",").filter(Boolean).map(Number).filter((arm) => index.arms[arm]);
 
-/** The tasks that the filters let through, each with its matching episodes. */
+/** The tasks that the filters let through, each with its matching episodes. Await `readyFor` first. */
 function matches(query) {
   const arms = chosenArms(query);
   const [group, result] = [query.get("group"), query.get("result")];
   const words = (query.get("words") ?? "").toLowerCase().split(/\s+/);
+  const phrase = phraseOf(query);
   return index.tasks.flatMap((task) => {
     const text = `${task.id} ${task.template} ${task.question}`.toLowerCase();
     if ((group && !task.groups.includes(group)) || !words.every((word) => text.includes(word))) return [];
     const inArms = task.episodes.filter((episode) => !arms.length || arms.includes(episode.arm));
     const mixed = ["correct", "wrong"].every((each) => inArms.some((episode) => episode.result === each));
-    const found = inArms.filter(
-      (episode) => !result || (result === "mixed" ? mixed : [episode.result, episode.failure].includes(result)),
-    );
+    const found = inArms
+      .filter((episode) => !result || (result === "mixed" ? mixed : [episode.result, ...episode.causes].includes(result)))
+      .filter((episode) => !phrase || phrase.test(transcriptTexts[episode.position]));
     return found.length ? [{ task, found }] : [];
   });
 }
@@ -53,18 +55,19 @@ function showFilters(query) {
     ["", "any"],
     ...Object.entries(RESULTS),
     ["mixed", "some correct, some wrong"],
-    ...distinct(index.tasks.flatMap((task) => task.episodes.map((episode) => episode.failure))),
+    ...distinct(index.tasks.flatMap((task) => task.episodes.flatMap((episode) => episode.causes))),
   ]);
-  filters.elements.words.value = query.get("words") ?? "";
+  for (const name of ["words", "text"]) filters.elements[name].value = query.get(name) ?? "";
 }
 
 function taskRow(query, match) {
   const chosen = chosenArms(query);
-  const mark = ({ result, repeat, arm }) =>
+  const phrase = phraseOf(query);
+  const mark = ({ result, repeat, arm, position }) =>
     html(
       "a",
       {
-        class: result,
+        class: phrase && match.found.some((each) => each.position === position) ? `${result} hit` : result,
         href: taskAddress(query, match, repeat),
         tabindex: -1, // The task's own link leads to the same page, so one Tab a row is enough.
         title: `${armName(arm)}, repeat ${repeat}: ${RESULTS[result]}`,
@@ -73,10 +76,11 @@ function taskRow(query, match) {
     );
   const cell = (_, arm) => {
     const episodes = match.task.episodes.filter((episode) => episode.arm === arm).sort((a, b) => a.repeat - b.repeat);
-    return html("td", { class: chosen.includes(arm) && "chosen" }, episodes.map(mark));
+    return html("td", { class: chosen.includes(arm) && "chosen", "data-name": printable(armName(arm)) }, episodes.map(mark));
   };
   const link = html("a", { href: taskAddress(query, match) }, match.task.template, " ", html("span", { class: "agent" }, match.task.id));
-  return html("tr", {}, html("th", { scope: "row" }, link, html("small", {}, match.task.question)), index.arms.map(cell));
+  const about = [link, html("small", {}, match.task.question), phrase && excerpt(match.found[0], phrase)];
+  return html("tr", {}, html("th", { scope: "row" }, about), index.arms.map(cell));
 }
 
 function showMore() {
@@ -87,7 +91,13 @@ function showMore() {
   return rows;
 }
 
-function showList(query) {
+async function showList(query) {
+  wanted = query;
+  if (phraseOf(query) && !transcriptTexts) {
+    episodesView.querySelector(".tally").replaceChildren("Searching…");
+    await readyFor(query);
+    if (wanted !== query) return; // The reader typed on.
+  }
   listed = { query, matches: matches(query) };
   const episodes = listed.matches.reduce((sum, { found }) => sum + found.length, 0);
   const tally = `${count(episodes, "episode")} of ${count(listed.matches.length, "task")}`;
@@ -100,7 +110,7 @@ function showList(query) {
 }
 
 function showEpisodes(query) {
-  if (String(listed?.query) === String(query)) return; // Coming back from a task keeps the rows and the place.
+  if (String(wanted) === String(query)) return; // Coming back from a task keeps the rows and the place.
   showFilters(query);
   showList(query);
 }

@@ -10,11 +10,9 @@ async function route() {
   const view = document.getElementById(`${current}-view`);
   const query = new URLSearchParams(search);
   if (current === "episodes") showEpisodes(query);
-  if (current === "task") {
-    const page = await taskPage(query);
-    if (hash !== location.hash) return;
-    view.replaceChildren(...page);
-  }
+  const page = current === "task" && (await taskPage(query));
+  if (hash !== location.hash) return;
+  if (page) view.replaceChildren(...page);
   for (const each of VIEWS) document.getElementById(`${each}-view`).hidden = each !== current;
   for (const link of document.querySelectorAll("header a")) {
     link.ariaCurrent = (link.hash.slice(1) || "overview") === current ? "page" : null;
@@ -27,6 +25,18 @@ async function route() {
   } else {
     view.querySelector("h1").focus({ preventScroll: true });
     scrollTo(0, 0);
+    if (page) view.querySelector("mark")?.scrollIntoView({ block: "center" });
+  }
+}
+
+/** A phone shows a row as a block, in which each figure needs its column's name. */
+function nameCells(table) {
+  for (const row of table.tBodies[0].rows) {
+    let column = 0;
+    for (const cell of row.cells) {
+      cell.dataset.name = table.tHead.rows[0].cells[column].textContent;
+      column += cell.colSpan;
+    }
   }
 }
 
@@ -42,6 +52,7 @@ for (const holder of document.querySelectorAll(".cost-chart")) {
   card.setProperty("--label-width", `${Math.max(...chart.points.map(widthOf))}px`);
   keepDrawn(holder, (width, height) => costChart(chart, width, height));
 }
+document.querySelectorAll("table").forEach(nameCells);
 document.querySelectorAll(".budgets").forEach(showBudgets);
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);

@@ -76,7 +76,7 @@ function seriesCard(task, episodes) {
   );
 }
 
-function transcript(episode) {
+function transcript(episode, phrase) {
   const { measures, tokens } = episode;
   const figures = [
     `${count(measures.tool_calls, "call")} (${measures.discovery_calls} discovery, ${measures.query_calls} query)`,
@@ -88,9 +88,9 @@ function transcript(episode) {
   const step = ([kind, title, text]) =>
     html(
       "details",
-      { class: `step ${kind}`, open: !["prompt", "thinking"].includes(kind) && "" },
-      html("summary", {}, title),
-      html("pre", {}, text),
+      { class: `step ${kind}`, open: Boolean(!["prompt", "thinking"].includes(kind) || phrase?.test(text)) && "" },
+      html("summary", {}, marked(title, kind === "call" && phrase)),
+      html("pre", {}, marked(text, phrase)),
     );
   const grade = ({ model, score, comment }) => ["note", `Judge ${model}: ${Math.round(100 * score)}%`, comment];
   return html(
@@ -123,6 +123,7 @@ function taskLinks(query, task, repeat) {
 async function taskPage(query) {
   const task = index.tasks.find((each) => each.id === query.get("id"));
   if (!task) return [html("h1", { tabindex: -1 }, "This report has no such task")];
+  await readyFor(query);
   const repeat = Number(query.get("repeat") ?? 1);
   const chosen = chosenArms(query);
   const order = (episode) => episode.arm - (chosen.includes(episode.arm) ? index.arms.length : 0);
@@ -137,6 +138,6 @@ async function taskPage(query) {
     html("p", { class: "question" }, task.question),
     answersCard(about, episodes),
     ...(about.series ? [seriesCard(about, episodes)] : []),
-    card("Transcripts", region("Transcripts", { class: "scroll transcripts" }, episodes.map(transcript))),
+    card("Transcripts", region("Transcripts", { class: "scroll transcripts" }, episodes.map((each) => transcript(each, phraseOf(query))))),
   ];
 }

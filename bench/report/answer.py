@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from bench.report import wording
 from bench.report.comparisons import can_differ, subject_of
 from bench.report.pool import Entry, Pool
-from bench.report.records import ArmSummary, Comparison, ComparisonTable, Verdict, rivals_of
+from bench.report.records import ArmSummary, Comparison, ComparisonTable, Part, Verdict, rivals_of
 from bench.scoring.statistics import Contrast
 
 _KINDS = ("model", "outside", "scripted")
@@ -16,10 +16,17 @@ _COSTS = {"tokens": "tokens", "bytes_read": "bytes of input", "tool_calls": "cal
 Rivals = Mapping[str, Contrast]
 
 
-def answer(pool: Pool, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable], wanted: str | None) -> str:
+def answer(
+    pool: Pool,
+    arms: Sequence[ArmSummary],
+    tables: Sequence[ComparisonTable],
+    wanted: str | None,
+    parts: Sequence[Part] = (),
+) -> str:
     """All the opening sentences, a paragraph each."""
     found = verdicts(pool, arms, tables, wanted)
-    return "\n\n".join([*(each.sentence for each in found), *differences(pool, arms, tables, found)])
+    further = [*differences(pool, arms, tables, found), *_by_part(found, parts)]
+    return "\n\n".join([*(each.sentence for each in found), *further])
 
 
 def verdicts(
@@ -143,3 +150,12 @@ def _between_arms(rows: Sequence[Comparison], arms: Sequence[ArmSummary]) -> Ite
         winner, loser = names if row.accuracy.value > 0 else reversed(names)
         leads.setdefault(winner, []).append(f"{loser} ({wording.points(abs(row.accuracy.value))} points)")
     return (f"{winner} was ahead of {wording.listing(losers)}" for winner, losers in leads.items())
+
+
+def _by_part(found: Sequence[Verdict], parts: Sequence[Part]) -> Iterator[str]:
+    """Investigations are so much harder that one share over all tasks describes neither part."""
+    for subject in (verdict.subject for verdict in found if verdict.subject is not None):
+        arms = {part.name: arm for part in parts if (arm := part.arms[subject]).accuracy}
+        shares = [f"{wording.value(arm.accuracy, wording.percent)} of the {name}" for name, arm in arms.items()]
+        if len(shares) > 1:
+            yield f"With {arm.agent}, {arm.label} solved {wording.listing(shares)}."

@@ -12,6 +12,8 @@ import matplotlib.style
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from bench.core.errors import InputError
 from bench.report import wording
@@ -67,6 +69,8 @@ def build_figure(report: Report, pool: Pool, charts: Collection[str]) -> Figure:
     """For each agent its verdict over its charts, and the caveats below, so that the figure can stand alone."""
     lines = cycle({"color": colour, "linestyle": dash} for dash, colour in product(("-", "--", ":", "-."), _COLOURS))
     pens = dict(zip(dict.fromkeys(arm.label for arm in report.arms), lines, strict=False))
+    names = (text_to_path.get_text_width_height_descent(_name(arm), FontProperties(), False) for arm in report.arms)
+    estimates = partial(_estimates, pens=pens, margin=max(width for width, _, _ in names) + 6)
     strips: list[tuple[float, Callable[[SubFigure], object]]] = []
     for verdict in report.verdicts:
         arms = [arm for arm in report.arms if arm.agent == verdict.agent and arm.accuracy]
@@ -75,7 +79,7 @@ def build_figure(report: Report, pool: Pool, charts: Collection[str]) -> Figure:
         if figures or curves:
             strips.append(_text([verdict.sentence], 9, "bold"))
         if figures:
-            strips.append((0.55 + 0.21 * len(arms), partial(_estimates, arms=arms, figures=figures, pens=pens)))
+            strips.append((0.55 + 0.21 * len(arms), partial(estimates, arms=arms, figures=figures)))
         if curves:
             height = 1.95 + 0.16 * math.ceil(len(arms) / _legend_columns(arms))
             strips.append((height, partial(_budgets, arms=report.arms, curves=curves, pens=pens)))
@@ -110,8 +114,8 @@ def _figures(arms: Sequence[ArmSummary], charts: Collection[str], *, scripted: b
     return ["accuracy"] * ("accuracy" in charts) + known * ("cost" in charts and not scripted)
 
 
-def _estimates(strip: SubFigure, arms: Sequence[ArmSummary], figures: Sequence[str], pens: Pens) -> None:
-    """Every axis starts at zero, so that no gap looks larger than it is."""
+def _estimates(strip: SubFigure, arms: Sequence[ArmSummary], figures: Sequence[str], pens: Pens, margin: float) -> None:
+    """Every axis starts at zero, so that no gap looks larger than it is. One `margin` aligns all agents' charts."""
     ratios = [1.6 if figure == "accuracy" else 1 for figure in figures]
     [panels] = strip.subplots(1, len(figures), sharey=True, squeeze=False, width_ratios=ratios)
     for axes, figure in zip(panels, figures, strict=True):
@@ -126,9 +130,10 @@ def _estimates(strip: SubFigure, arms: Sequence[ArmSummary], figures: Sequence[s
             ticks = ticker.MaxNLocator(2).tick_values(0, min(max(axes.dataLim.x1, most), 2 * most))
             axes.set(title=f"{_COSTS[figure]}\nper episode", xticks=ticks, xlim=(0, ticks[-1]))
             axes.xaxis.set_major_formatter(_tick)
-        axes.grid(axis="y", visible=False)
+        axes.grid(axis="y", visible=len(figures) == 1)  # Across a wide chart, the eye needs a guide.
         axes.tick_params(axis="y", length=0)
-    panels[0].set_yticks(range(len(arms)), [_name(arm) for arm in arms])
+    panels[0].set_yticks(range(len(arms)), [_name(arm) for arm in arms], ha="left")
+    panels[0].tick_params(axis="y", pad=margin)
     panels[0].set_ylim(len(arms) - 0.5, -0.5)
 
 
@@ -137,7 +142,10 @@ def _point(axes: Axes, row: int, estimate: Estimate, style: wording.Style, colou
         axes.plot([estimate.low, estimate.high], [row, row], color=colour, linewidth=1.4)
     axes.plot(estimate.value, row, "o", color=colour, markersize=4.5, clip_on=False)
     place: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "xytext": (5, 0), "textcoords": "offset points"}
-    axes.annotate(style(estimate.value), (1, row), va="center", size=7, **place)
+    text = style(estimate.value)
+    if style is wording.percent:
+        text = "\N{FIGURE SPACE}" * (len(style(1)) - len(text)) + text
+    axes.annotate(text, (1, row), va="center", size=7, **place)
 
 
 def _budgets(

@@ -36,7 +36,7 @@ class ToolUse(Frozen):
     """That called it at least once."""
     calls: int
     errors: int
-    bytes_returned: int = 0
+    bytes_returned: int | None = None
     seconds: float | None = None
     """Of all its calls. None if the run did not time them."""
 
@@ -270,7 +270,7 @@ class RunProvenance(Frozen):
 class Report(Frozen):
     format: int = REPORT_FORMAT
     answer: str
-    """A paragraph for each of `verdicts`, and then one for each clear difference that they do not cover."""
+    """A paragraph for each of `verdicts`, and then those on what they do not cover."""
     verdicts: tuple[Verdict, ...] = ()
     suite: str
     seed: int

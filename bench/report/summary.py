@@ -32,9 +32,9 @@ def summarize_pool(pool: Pool, subject: str | None = None) -> Report:
     manifest = pool.runs[0].manifest
     arms = [summarize_arm(pool, entry) for entry in pool.entries]
     comparisons = compare(pool, subject)
-    found = verdicts(pool, arms, comparisons, subject)
+    found, parts = verdicts(pool, arms, comparisons, subject), tuple(_parts(pool, subject))
     return Report(
-        answer=answer(pool, arms, comparisons, subject),
+        answer=answer(pool, arms, comparisons, subject, parts),
         verdicts=tuple(found),
         suite=manifest.suite.name,
         seed=manifest.suite.seed,
@@ -48,7 +48,7 @@ def summarize_pool(pool: Pool, subject: str | None = None) -> Report:
         judging=tuple(_judging(pool)),
         notes=manifest.notes,
         provenance=tuple(_provenance(run) for run in pool.runs),
-        parts=tuple(_parts(pool, subject)),
+        parts=parts,
     )
 
 

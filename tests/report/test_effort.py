@@ -188,6 +188,7 @@ def test_investigations_are_reported_apart(tmp_path):
     assert figures == {"investigations": (9, 0, 30), "other tasks": (20, 1, 1)}
     assert [part.comparisons[0].rows[0].accuracy.value for part in report.parts] == [1, 0]
     assert report.arms[0].tasks == 29
+    assert report.answer.endswith("solved 100.0% of the investigations and 100.0% of the other tasks.")
     terminal, *others = every_form(run)
     assert re.search(r"^duckdb +0\.0% \(.*\) +30\.0 +3,500 +100\.0% \(.*\) +1\.00 ", terminal, re.MULTILINE)
     assert all("Differences between arms, on the investigations" in text for text in others)

@@ -22,7 +22,9 @@ from bench.query.resolve import tables_of
 from bench.query.rows import UnreadableReply, read_rows
 from bench.query.script import Assignment, Script
 from bench.scoring.task import Task
+from bench.server.language import OwnScript, own_language
 from bench.settings import Settings
+from bench.suites.applicability import problem_of
 from bench.suites.base import Suite
 
 SCRIPTED_AGENTS = ("reference", "naive", "refuse", "guess")
@@ -109,6 +111,8 @@ class ScriptedAgent:
             return _blind_guess(task)
         if self._name == "naive" and task.traps:
             return next(iter(task.traps.values()))
+        if language := arm.engine and own_language(arm.engine):
+            return (yield from _follow(language.solve(problem_of(task))))
         script = self._suite.solve(Assignment(task.template, task.params, arm.engine or reference_engine()))
         return (yield from _solve(script, arm, self._suite.dataset.catalog))
 
@@ -134,6 +138,19 @@ def _solve(script: Script, arm: ArmInfo, catalog: Catalog) -> Moves:
             if result.is_error:
                 raise UnreadableReply(result.text)
             query = script.send(read(result.text))
+    except StopIteration as finished:
+        answer: Answer = finished.value
+        return answer
+
+
+def _follow(script: OwnScript) -> Moves:
+    try:
+        call = next(script)
+        while True:
+            [result] = yield [Call(*call)]
+            if result.is_error:
+                raise UnreadableReply(result.text)
+            call = script.send(result.text)
     except StopIteration as finished:
         answer: Answer = finished.value
         return answer

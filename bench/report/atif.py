@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bench.agents.submission import SUBMIT_TOOLS
+from bench.agents.submission import submit_tool
 from bench.core.blocks import Reasoning, Text
 from bench.core.cost import Price, Usage, total_usage, total_usd
 from bench.core.errors import InputError
@@ -47,7 +47,7 @@ def trajectory(run: RunFolder, episode: Episode) -> Json:
     agent, arm = manifest.agent, manifest.started(measures.variant)
     tools = [
         *(arm.info.tools if arm and manifest.mode == "agent" else ()),
-        SUBMIT_TOOLS[run.tasks[measures.task_id].form],
+        submit_tool(run.tasks[measures.task_id].form, arm.info.language if arm else None),
     ]
     steps = [
         *([{"source": "system", "message": arm.system_prompt}] if arm else []),

@@ -14,6 +14,7 @@ from bench.runs.records import Measures
 from bench.runs.trial import try_suite
 from bench.scoring.task import INTENTS, Task
 from bench.settings import Settings
+from bench.suites.applicability import applicable, inapplicable
 from bench.suites.base import Suite
 from bench.suites.generated.authoring.template import FAMILIES
 from bench.suites.generated.generation import WORKLOADS
@@ -98,17 +99,25 @@ def audit(spec: SuiteSpec, settings: Settings, arms: Sequence[str] = ()) -> Audi
             f"Not audited: whether your own questions ({unsolved:,}) can be solved, and whether their answers are "
             "right. They have no reference solution, so only refusing and guessing were tried on them."
         )
+    for arm in list(usable):
+        skipped = inapplicable(resolve_arm(arm).engine, suite.tasks)
+        left_out += [f"Not applicable to {arm}, {len(ids):,} of the tasks: {why}." for why, ids in skipped.items()]
+        if not arms and sum(map(len, skipped.values())) == len(suite.tasks):
+            usable.remove(arm)
     return Audit(suite, tuple(conditions(suite, settings, usable)), tuple(left_out))
 
 
 def conditions(suite: Suite, settings: Settings, arms: Sequence[str]) -> Iterable[Condition]:
     solved = [task for task in suite.tasks if task.solved]
     for arm in arms:
-        measures = try_suite(suite, settings, "reference", [arm], solved) if solved else []
-        yield _scored(f"reference in {resolve_arm(arm).name}", solved, measures, least=100)
+        own = applicable(resolve_arm(arm).engine, solved)
+        measures = try_suite(suite, settings, "reference", [arm], own) if own else []
+        yield _scored(f"reference in {resolve_arm(arm).name}", own, measures, least=100)
 
-    # These agents call no tool, so any arm will do. The reference engine's start soonest.
-    one_arm = [next((arm for arm in arms if arm in ENGINES[reference_engine()].arms), arms[0])]
+    # These agents call no tool, so any arm that takes every task will do. The reference engine's start soonest.
+    soonest = ENGINES[reference_engine()].arms
+    whole = [arm for arm in arms if not inapplicable(resolve_arm(arm).engine, suite.tasks)]
+    one_arm = [arm for arm in whole if arm in soonest][:1] or [*whole, *soonest][:1]
     for agent, most in (("refuse", MAX_REFUSE_PERCENT), ("guess", MAX_GUESS_PERCENT)):
         yield _scored(agent, suite.tasks, try_suite(suite, settings, agent, one_arm), most=most)
     trapped = [task for task in suite.tasks if task.traps]

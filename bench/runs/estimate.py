@@ -24,11 +24,14 @@ def estimate(manifest: Manifest, out: Path | None = None) -> str:
 
 def heading(manifest: Manifest) -> list[str]:
     planned, arms = sum(1 for _ in manifest.planned()), len(manifest.variants)
+    tasks = len(manifest.task_ids[manifest.shard.index - 1 :: manifest.shard.count])
+    skipped = tasks * arms * manifest.repeats - planned
+    less = f", less {skipped} that do not apply" if skipped else ""
     return [
         f"Agent:    {manifest.agent.label}",
         f"Suite:    {manifest.suite.name}, seed {manifest.suite.seed}",
         f"Arms:     {', '.join(variant.label for variant in manifest.variants)}",
-        f"Episodes: {planned} (tasks {planned // arms // manifest.repeats} x arms {arms} x repeats {manifest.repeats})",
+        f"Episodes: {planned} (tasks {tasks} x arms {arms} x repeats {manifest.repeats}{less})",
     ]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.agents.choice import describe_agent, open_agent
 from bench.agents.scripted import require_dialect, require_readable_replies, search_obstacle, sql_obstacle
-from bench.arms.definitions import MAIN_ARMS, resolve_arm, variant_of
+from bench.arms.definitions import MAIN_ARMS, Arm, resolve_arm, variant_of
 from bench.arms.launch import Unavailable, choose_runtime, open_arm, pin_changes, require_disk
 from bench.arms.lease import take_lease
 from bench.core.agent import AgentInfo
@@ -14,7 +14,7 @@ from bench.core.errors import BenchError, InputError
 from bench.core.progress import say
 from bench.core.protocol import Feature
 from bench.core.transcript import Mode
-from bench.engines import engines_of
+from bench.engines import ENGINES
 from bench.runs.budget import require_price
 from bench.runs.folder import RunFolder
 from bench.runs.plan import WHOLE, change_differences, new_manifest
@@ -24,6 +24,7 @@ from bench.runs.signals import run_until_signalled
 from bench.runs.writer import RunWriter
 from bench.scoring.task import Task
 from bench.settings import Settings
+from bench.suites.applicability import inapplicable
 from bench.suites.base import Suite
 
 
@@ -33,7 +34,7 @@ def choose_entries(
     """Each named arm under each set of switches. With no names, the main arms that can run here."""
     entries: dict[str, Entry] = {}
     for arm in map(resolve_arm, names or MAIN_ARMS):
-        if sql_only and (arm.declaration or arm.engine not in engines_of("sql")):
+        if sql_only and (arm.declaration or not ENGINES[str(arm.engine)].takes_queries):
             if names:
                 raise InputError(f"This suite asks for SQL queries, which only the kit's SQL arms run, not {arm.name}.")
             say(f"Left out {arm.name}: this suite asks for SQL queries.")
@@ -60,6 +61,14 @@ def choose_entries(
         return sql_obstacle(settings.agent, entry.variant)
 
     return _feasible(list(entries.values()), obstacle)
+
+
+def tasks_skipped(arm: Arm, tasks: Sequence[Task]) -> dict[str, tuple[str, ...]]:
+    """Those that do not apply to the arm, by reason. An arm that is left with none is refused."""
+    skipped = inapplicable(arm.engine, tasks)
+    if sum(map(len, skipped.values())) == len(tasks):
+        raise InputError(f"None of these tasks applies to {arm.name}: {'; or '.join(skipped)}.")
+    return skipped
 
 
 def _feasible(entries: Sequence[Entry], obstacle: Callable[[Entry], str | None]) -> list[Entry]:
@@ -103,6 +112,7 @@ class Experiment:
         if agent.name == "naive" and not any(task.traps for task in tasks):
             raise InputError("The naive agent submits a task's first trap, and none of these tasks has one.")
         entries = _feasible(entries, lambda each: search_obstacle(agent.name, each.arm, each.variant, suite, tasks))
+        skipped = {entry.arm.name: tasks_skipped(entry.arm, tasks) for entry in entries}
         variants = [entry.variant for entry in entries]
         manifest = new_manifest(
             suite,
@@ -115,6 +125,7 @@ class Experiment:
             repeats=settings.repeats,
             shard=shard,
             own_prompt=own_prompt,
+            inapplicable=skipped,
         )
         return cls(settings, suite, tasks, entries, manifest)
 

@@ -64,6 +64,7 @@ def _merged_manifest(parts: Sequence[RunFolder]) -> Manifest:
     ]:
         raise InputError(f"Shards are missing: {', '.join(missing)}.")
     created = min(part.manifest.created for part in parts)
+    skipped = {arm: reasons for part in parts for arm, reasons in part.manifest.inapplicable.items()}
     return first.manifest.model_copy(
-        update={"shard": WHOLE, "variants": variants, "arms": tuple(arms), "created": created}
+        update={"shard": WHOLE, "variants": variants, "inapplicable": skipped, "arms": tuple(arms), "created": created}
     )

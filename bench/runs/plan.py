@@ -1,6 +1,6 @@
 """What a run will do, and whether two runs do the same."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Any
@@ -58,6 +58,7 @@ def new_manifest(
     shard: Shard = WHOLE,
     episode_seconds: float | None = None,
     own_prompt: str | None = None,
+    inapplicable: Mapping[str, dict[str, tuple[str, ...]]] | None = None,
 ) -> Manifest:
     return Manifest(
         kit_version=__version__,
@@ -68,6 +69,7 @@ def new_manifest(
         notes=suite.notes,
         task_ids=tuple(task.id for task in tasks),
         variants=tuple(variants),
+        inapplicable={arm: reasons for arm, reasons in (inapplicable or {}).items() if reasons},
         repeats=repeats,
         shard=shard,
         agent=agent,
@@ -82,7 +84,7 @@ def new_manifest(
 
 
 def started_arm(manifest: Manifest, variant: Variant, info: ArmInfo) -> StartedArm:
-    prompt = system_prompt(manifest.mode, manifest.max_turns, info.instructions, manifest.system_prompt)
+    prompt = system_prompt(manifest.mode, manifest.max_turns, info.instructions, manifest.system_prompt, info.language)
     words = engine_words(info.engine) if info.engine and info.toolset else None
     return StartedArm(variant=variant, info=info, tools_hash=info.tools_hash, system_prompt=prompt, words=words)
 
@@ -159,7 +161,11 @@ def _experiment(manifest: Manifest) -> dict[str, Any]:
 
 def _share(manifest: Manifest) -> dict[str, Any]:
     labels = sorted(variant.label for variant in manifest.variants)
-    return {"arms": " + ".join(labels), "shard": f"{manifest.shard.index}/{manifest.shard.count}"}
+    return {
+        "arms": " + ".join(labels),
+        "shard": f"{manifest.shard.index}/{manifest.shard.count}",
+        **{f"tasks that do not apply to {arm}": len(manifest.skipped(arm)) for arm in manifest.inapplicable},
+    }
 
 
 def _arm(arm: StartedArm) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What a run folder stores. A change here is a change of format: see `RUN_FORMAT`."""
 
 from collections.abc import Iterator
+from operator import not_
 from typing import NamedTuple
 
 from pydantic import AwareDatetime, Field
@@ -54,6 +55,8 @@ class Manifest(Frozen):
     task_ids: tuple[str, ...]
     """The tasks chosen from the suite, over all shards."""
     variants: tuple[Variant, ...]
+    inapplicable: dict[str, dict[str, tuple[str, ...]]] = Field(default_factory=dict, exclude_if=not_)
+    """By arm and then by reason, those of `task_ids` that do not apply to the arm. They are not planned there."""
     repeats: int = 1
     shard: Shard = Shard()
     agent: AgentInfo
@@ -72,11 +75,17 @@ class Manifest(Frozen):
     """One for each variant started so far, and another for each further image that a shard or a resumed run built."""
 
     def planned(self, variant: Variant | None = None) -> Iterator[EpisodeKey]:
-        """This folder's episodes, in one variant or in all. A shard holds the same tasks in every variant."""
+        """This folder's episodes, in one variant or in all. A shard has the same tasks in each, if they apply."""
         for each in self.variants if variant is None else (variant,):
+            skipped = self.skipped(each.arm)
             for repeat in range(1, self.repeats + 1):
                 for task_id in self.task_ids[self.shard.index - 1 :: self.shard.count]:
-                    yield EpisodeKey(each.arm, each.without, task_id, repeat)
+                    if task_id not in skipped:
+                        yield EpisodeKey(each.arm, each.without, task_id, repeat)
+
+    def skipped(self, arm: str) -> set[str]:
+        """The tasks that do not apply to an arm."""
+        return {task_id for task_ids in self.inapplicable.get(arm, {}).values() for task_id in task_ids}
 
     def started(self, variant: Variant) -> StartedArm | None:
         return next((arm for arm in self.arms if arm.variant == variant), None)

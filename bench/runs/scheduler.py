@@ -67,9 +67,14 @@ class Scheduler:
     async def run(self, entries: Sequence[Entry]) -> None:
         units.registry()  # Loaded at the first answer instead, it would hold up every episode in flight.
         planned = {entry.variant: list(self._writer.manifest.planned(entry.variant)) for entry in entries}
-        for part in self._rounds(len(planned[entries[0].variant]), len(entries)):
+        places = {task_id: place for place, task_id in enumerate(self._writer.manifest.task_ids)}
+        # A round has the same tasks in every arm, less those that do not apply there.
+        due = {(key.repeat, places[key.task_id]) for keys in planned.values() for key in keys}
+        for part in self._rounds(len(due), len(entries)):
+            now = set(sorted(due)[part])
             for entry in entries:
-                pending = [key for key in planned[entry.variant][part] if key not in self._writer.finished]
+                keys = (key for key in planned[entry.variant] if (key.repeat, places[key.task_id]) in now)
+                pending = [key for key in keys if key not in self._writer.finished]
                 if pending and not self.stop_reason:
                     await self._run_arm(entry, pending)
 

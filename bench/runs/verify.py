@@ -11,12 +11,14 @@ from bench import __version__
 from bench.agents.prompts import prompt_hash, system_prompt
 from bench.agents.submission import SUBMIT_TOOLS, accepted_arguments
 from bench.core.cost import Usage
+from bench.engines import ENGINES
 from bench.runs.folder import TOTALS, RunFolder
 from bench.runs.measure import measure, usages
 from bench.runs.records import Episode, EpisodeKey, Manifest, Totals
 from bench.scoring.earlier import marked_by, worded_by
 from bench.scoring.task import Task
 from bench.settings import Settings
+from bench.suites.applicability import inapplicable
 from bench.suites.base import Suite
 from bench.suites.loading import build_suite
 from bench.suites.spec import SuiteSpec
@@ -91,15 +93,30 @@ def _pin_problems(manifest: Manifest) -> Iterator[str]:
         if arm.tools_hash != arm.info.tools_hash:
             yield f"{arm.variant.label}: the stored tools do not match their hash"
         if same_prompts and arm.system_prompt != system_prompt(
-            manifest.mode, manifest.max_turns, arm.info.instructions, manifest.system_prompt
+            manifest.mode, manifest.max_turns, arm.info.instructions, manifest.system_prompt, arm.info.language
         ):
             yield f"{arm.variant.label}: the stored system prompt is not the kit's"
+
+
+def _skipping_problems(manifest: Manifest, tasks: dict[str, Task]) -> Iterator[str]:
+    """A task that an arm failed must not pass for one that does not apply. Another version's rules may differ."""
+    infos = {arm.variant.arm: arm.info for arm in manifest.arms}
+    for arm, info in infos.items():
+        if not info.language:
+            expected = {}
+        elif manifest.kit_version == __version__ and info.engine in ENGINES:
+            expected = inapplicable(info.engine, (tasks[task_id] for task_id in manifest.task_ids))
+        else:
+            continue
+        if manifest.inapplicable.get(arm, {}) != expected:
+            yield f"{arm}: the tasks listed as not applicable are not those that its engine's rules give"
 
 
 def _episode_problems(
     run: RunFolder, tasks: dict[str, Task], note: Callable[[str], object], *, whole: bool = True
 ) -> Iterator[str]:
     manifest = run.manifest
+    yield from _skipping_problems(manifest, tasks)
     planned = dict.fromkeys(manifest.planned())
     started = {(arm.variant.arm, arm.variant.without) for arm in manifest.arms}
     charged: dict[str, list[Usage]] = defaultdict(list)

@@ -38,7 +38,7 @@ class ResultCheck(Frozen):
                 return Verdict.wrong("the rows are in the wrong order", "output")
             case "mislabelled":
                 return Verdict.wrong("the columns are not named for the series that they hold", "schema")
-        failure, reason = classify(self.gold, self.evidence, answer.query, given)
+        failure, reason = classify(self.gold, self.evidence, answer.query, given, result.engine)
         return Verdict.wrong(reason, failure)
 
     def _read(self, result: QueryResult, durations: Mapping[str, float] | None) -> Submitted:

@@ -11,10 +11,12 @@ from zoneinfo import ZoneInfo
 from pydantic import AwareDatetime
 
 from bench.core.frozen import Frozen
+from bench.core.protocol import EngineName
 from bench.engines import ENGINES
 from bench.scoring.result_match import Wanted, alignments, split
 from bench.scoring.result_table import Cell, Cells, Gold, Submitted, parse_time, same
 from bench.server.dialect import Dialect
+from bench.server.language import QueryWords, own_language
 
 FailureClass = Literal["validity", "schema", "temporal", "expression", "output", "unclassified"]
 Fault = tuple[FailureClass, str]
@@ -38,28 +40,49 @@ class Evidence(Frozen):
 
 
 @dataclass(frozen=True)
-class _Words:
+class _SqlWords:
     identifiers: set[str]
     literals: list[str]
     bounds: list[tuple[str, datetime]]
     """Each time that something is compared with, and the comparison."""
 
+    def reads(self, identifier: str) -> bool:
+        return identifier in self.identifiers
 
-def classify(gold: Gold, evidence: Evidence, query: str, given: Submitted) -> Fault:
-    """The first fault that the evidence shows, for rows that do not match."""
-    return next(_faults(gold, evidence, _read(query), given), ("unclassified", "the rows differ from the gold rows"))
+    def names(self, value: str) -> bool:
+        return value.casefold() in "\n".join(self.literals)
+
+    def covers(self, start: datetime, end: datetime, zone: str) -> bool:
+        if not any(_time(literal) for literal in self.literals):
+            return False
+        zones = [UTC, ZoneInfo(zone)] if zone.casefold() in self.literals else [UTC]
+        right: Counter[str] = Counter()
+        for comparison, time in self.bounds:
+            instants = [time] if time.tzinfo else [time.replace(tzinfo=each) for each in zones]
+            if comparison == "<=":  # The last second or the last day is a common way to write an open end.
+                fits = any(end - instant in (timedelta(days=1), timedelta(seconds=1)) for instant in instants)
+            else:
+                fits = {">=": start, "<": end}.get(comparison) in instants
+            right[comparison[0]] += fits
+        return 0 not in right.values()
 
 
-def _faults(gold: Gold, evidence: Evidence, words: _Words | None, given: Submitted) -> Iterator[Fault]:
+def classify(gold: Gold, evidence: Evidence, query: str, given: Submitted, engine: EngineName | None = None) -> Fault:
+    """The first fault that the evidence shows, for rows that do not match. `engine` is as in `QueryResult`."""
+    language = own_language(engine) if engine in ENGINES else None
+    words = language.read(query) if language else _read(query)
+    return next(_faults(gold, evidence, words, given), ("unclassified", "the rows differ from the gold rows"))
+
+
+def _faults(gold: Gold, evidence: Evidence, words: QueryWords | None, given: Submitted) -> Iterator[Fault]:
     keys, values = split(gold)
     yield from _shape_faults(gold, keys, values, given)
     series_found = any(key.column.key == "series" and _has_keys(key, given) for key in keys)
     if words:
         for identifier in evidence.identifiers:
-            if identifier not in words.identifiers:
+            if not words.reads(identifier):
                 yield "schema", f"the query does not read {identifier}"
-        spelled = "\n".join(words.literals)
-        if not series_found and not any(all(name.casefold() in spelled for name in way) for way in evidence.series):
+        if not series_found and not any(all(map(words.names, way)) for way in evidence.series):
             yield "schema", "the query names other series"
     for key in keys:
         if key.column.key == "series" and not series_found and not gold.selective and _overlaps(key, given):
@@ -67,7 +90,7 @@ def _faults(gold: Gold, evidence: Evidence, words: _Words | None, given: Submitt
         if key.column.key != "state" and _holds([each for each in keys if each is not key] + values, given):
             kind: FailureClass = "schema" if key.column.key == "series" else "temporal"
             yield kind, f"the right values are under the wrong {key.column.key}"
-    if words and _wrong_period(evidence, words):
+    if words and not words.covers(evidence.start, evidence.end, evidence.zone):
         yield "temporal", "the query covers another period"
     for key in keys:
         if key.column.key == "time" and not gold.selective and _overlaps(key, given) and not _has_keys(key, given):
@@ -132,21 +155,6 @@ def _only_fill_differs(values: Sequence[Wanted], given: Submitted, rows: Sequenc
     )
 
 
-def _wrong_period(evidence: Evidence, words: _Words) -> bool:
-    if not any(_time(literal) for literal in words.literals):
-        return True
-    zones = [UTC, ZoneInfo(evidence.zone)] if evidence.zone.casefold() in words.literals else [UTC]
-    right: Counter[str] = Counter()
-    for comparison, time in words.bounds:
-        instants = [time] if time.tzinfo else [time.replace(tzinfo=zone) for zone in zones]
-        if comparison == "<=":  # The last second or the last day is a common way to write an open end.
-            fits = any(evidence.end - instant in (timedelta(days=1), timedelta(seconds=1)) for instant in instants)
-        else:
-            fits = {">=": evidence.start, "<": evidence.end}.get(comparison) in instants
-        right[comparison[0]] += fits
-    return 0 in right.values()
-
-
 def _time(literal: str) -> datetime | None:
     try:
         return parse_time(literal.upper()) if "-" in literal else None
@@ -154,7 +162,7 @@ def _time(literal: str) -> datetime | None:
         return None
 
 
-def _read(query: str) -> _Words | None:
+def _read(query: str) -> _SqlWords | None:
     """The query's words, or None if it cannot be split into any. One reading serves every dialect."""
     from sqlglot import TokenError, TokenType, tokenize  # Only now, since every command imports the checks.
 
@@ -177,7 +185,7 @@ def _read(query: str) -> _Words | None:
             comparison = ">=" if between else "<="
         elif text not in _CASTS:
             comparison = text if text in (">", ">=", "<", "<=") else None
-    return _Words(
+    return _SqlWords(
         {text for token, text in zip(tokens, texts, strict=True) if token.token_type not in literal_types},
         [text for token, text in zip(tokens, texts, strict=True) if token.token_type in literal_types],
         bounds,

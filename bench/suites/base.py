@@ -49,7 +49,7 @@ class Kind:
     imported: bool = False
     """Whether it reads the user's `--data`. Otherwise its file and the code decide it, so its tasks are cached."""
     sql_only: bool = False
-    """Whether its answers are queries, so that it runs only in arms that take SQL."""
+    """Whether its answers are queries, so that it runs only in arms that take them."""
     audit: Literal["agents", "own"] | None = None
     """How `bench tasks audit` checks it: with the scripted agents, or with `audit(spec, settings)` in its audit.py."""
     anchor: Callable[[dict[str, Any], Path], dict[str, Any]] | None = None

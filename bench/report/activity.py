@@ -9,6 +9,7 @@ from bench.arms.definitions import Arm
 from bench.core.arm import ArmInfo, Variant
 from bench.core.protocol import Feature
 from bench.core.transcript import ToolCall, ToolResult, Transcript
+from bench.report.tool_options import options_used
 from bench.runs.effort import tool_calls
 
 _METADATA = re.compile(r"(?<![a-z])(?:description|comment|help|[Uu]nits?|(?:dictionary|tables)\.md)(?![a-z])")
@@ -60,6 +61,7 @@ class Activity:
     errors: Counter[str]
     """Both by tool."""
     acted: frozenset[Feature]
+    options: frozenset[str]
 
 
 def watched_features(variant: Variant, info: ArmInfo | None) -> list[Feature]:
@@ -79,4 +81,5 @@ def activity_of(transcript: Transcript, features: list[Feature], *, schema_in_pr
         Counter(call.name for call, _ in ran),
         Counter(call.name for call, result in ran if result.is_error),
         frozenset(acted),
+        options_used(ran),
     )

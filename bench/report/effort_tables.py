@@ -119,6 +119,18 @@ def features_table(report: Report, agent: str) -> Table:
     return Table(f"Features that acted: {agent}", ["Arm", "Episodes", *names], rows, caption, arms=list(arms))
 
 
+def options_table(report: Report, agent: str) -> Table:
+    arms = {position: arm for position, arm in _arms_of(report, agent).items() if arm.use and arm.use.options}
+    uses = [(arm.label, arm.use) for arm in arms.values() if arm.use]
+    names = list(dict.fromkeys(name for _, use in uses for name in use.options))
+    rows = [
+        [label, f"{use.episodes:,}", *(f"{use.options[name]:,}" if name in use.options else "" for name in names)]
+        for label, use in uses
+    ]
+    caption = _caption(report, agent, "Episodes in which a call used each and worked. Empty where the arm lacks it.")
+    return Table(f"Use of the tools' options: {agent}", ["Arm", "Episodes", *names], rows, caption, arms=list(arms))
+
+
 def part_tables(report: Report, agent: str, kinds: Sequence[ComparisonKind]) -> Iterator[Table]:
     """The investigations beside the other tasks, and then these kinds of comparison on each."""
     positions = list(_arms_of(report, agent)) if report.parts else []

@@ -12,6 +12,7 @@ from bench.report.calls import error_groups, tool_use
 from bench.report.investigations import is_investigation
 from bench.report.pool import Entry, Figure, Pool, provider_name
 from bench.report.records import ArmSummary, Breakdown, Cell, Report, Slice, Use
+from bench.report.tool_options import options_offered
 from bench.runs.records import Measures
 from bench.scoring import statistics
 from bench.scoring.statistics import Estimate
@@ -110,11 +111,13 @@ def _use(entry: Entry, task_ids: Sequence[str]) -> Use:
     episodes = [each for task_id in task_ids for each in entry.scored[task_id]]
     calls = [entry.calls[each.key] for each in episodes]
     features = watched_features(entry.variant, entry.info)
+    options = options_offered(entry.info)
     return Use(
         episodes=len(done),
         tools=tool_use(calls, offered),
         features={feature: sum(feature in each.acted for each in done) for feature in features},
         errors=error_groups(calls, [each.correct for each in episodes]),
+        options={name: sum(name in each.options for each in done) for name in options if offered},
     )
 
 

@@ -66,6 +66,8 @@ class Use(Frozen):
     features: dict[Feature, int]
     """Episodes in which each acted. One that is off, absent or cannot be seen in a transcript is left out."""
     errors: tuple[ErrorGroup, ...] = ()
+    options: dict[str, int] = Field(default_factory=dict)
+    """For each option of the tools that the arm offers, the episodes in which a call used it and worked."""
 
 
 class ArmSummary(Frozen):

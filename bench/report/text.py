@@ -77,6 +77,7 @@ def all_tables(report: Report, *, everything: bool) -> Iterator[Table]:
         if everything or not report.is_scripted(agent):
             yield effort_tables.tools_table(report, agent)
             yield effort_tables.features_table(report, agent)
+            yield effort_tables.options_table(report, agent)
     comparisons = tables.shown_comparisons(report)
     yield from (tables.comparison_table(each, intervals=everything) for each in comparisons)
     gaps = [each for each in comparisons if everything or each.kind not in ("engine", "tools")]

@@ -70,6 +70,13 @@ def test_a_converted_reading_equals_its_level(tools):
         assert [row[-2:] for row in tools.result("query_range", **CELSIUS, where=where).rows] == rows
 
 
+def test_the_latest_values_are_converted(tools):
+    stored, result = (tools.result("latest_values", **call, series=["h2", "h3"]) for call in (HEAT, CELSIUS))
+    fahrenheit, kelvin = map(float, stored.column("value"))
+    assert list(map(float, result.column("value"))) == pytest.approx([(fahrenheit - 32) / 1.8, kelvin - 273.15])
+    assert result.notes == "Units: value in degC\nConverted to degC from K, degF."
+
+
 def test_a_unit_is_assumed_only_where_none_is_recorded(duckdb):
     def highest(**call):
         return float(duckdb.result("query_range", **call, aggregates="max").column("max")[0])

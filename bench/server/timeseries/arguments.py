@@ -76,6 +76,8 @@ class Choice(Frozen):
     columns: Some[Text] = ()
     where: Some[Decoded[Filter]] = ()
     time_zone: Text = "UTC"
+    unit: Text | None = None
+    from_unit: Text | None = None
 
 
 class LatestValues(Choice):
@@ -95,5 +97,3 @@ class QueryRange(Choice):
     after_dedupe: Some[Decoded[Filter]] = ()
     group_by: Some[Text] = ()
     combine: Combine | None = None
-    unit: Text | None = None
-    from_unit: Text | None = None

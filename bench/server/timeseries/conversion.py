@@ -11,12 +11,28 @@ import anyio
 
 from bench.core.catalog import Column
 from bench.core.units import is_readable, rescaling
+from bench.server.timeseries.arguments import Choice
 from bench.server.timeseries.dimensions import Label, find_label
 from bench.server.timeseries.mistakes import Mistake
-from bench.server.timeseries.selection import Selection, Span, ref
+from bench.server.timeseries.selection import Selection, Span, ref, select
+from bench.server.timeseries.source import Source
 from bench.server.toolkit import short
 
 _SPELLING = "Write one such as degC, kPa, m3/h, kWh or %."
+
+
+async def select_in_unit(source: Source, call: Choice, *, dedupe: bool = False) -> tuple[Selection, str]:
+    """The rows that a call chooses, and a note of any conversion. Filters on a converted column wait for it."""
+    if not call.unit:
+        if call.from_unit:
+            raise Mistake("from_unit needs unit.", "Set unit to what the readings should become.")
+        return await select(source, call, dedupe=dedupe), ""
+    selection = await select(source, call.model_copy(update={"where": ()}), dedupe=dedupe)
+    waiting = {column.name for column in quantities(selection)}
+    selection = await selection.where([test for test in call.where if test.column not in waiting])
+    selection, note = await converted(selection, call.unit, call.from_unit or "")
+    conditions = await selection.conditions_of([test for test in call.where if test.column in waiting])
+    return replace(selection, view=replace(selection.view, conditions=conditions)), note
 
 
 def quantities(selection: Selection) -> list[Column]:

@@ -42,6 +42,8 @@ def _choice(columns: str) -> dict[str, Schema]:
         "columns": {**_TEXTS, "description": columns},
         "where": {"type": "array", "items": test},
         "time_zone": _text("IANA name, for bare times, buckets and the reply. Default UTC."),
+        "unit": _text("Convert readings to this first, as in degC or m3/h."),
+        "from_unit": _text("What they are in, if the tool cannot tell."),
     }
 
 
@@ -77,8 +79,6 @@ QUERY_RANGE_SCHEMA = _object(
         get_args(Combine),
         "Across a group's series, or all: pool their readings (group_by's default), or combine their aggregates.",
     ),
-    unit=_text("Convert readings to this, as in degC or m3/h, before filters and aggregates."),
-    from_unit=_text("What they are in, if the tool cannot tell."),
     dedupe={"type": "boolean", "description": "After where, keep the last to arrive of each series and time."},
     after_dedupe={"type": "array", "items": {"type": "object"}, "description": "Like where, on the rows kept."},
     order_by=_text('A result column; "-max" descends.'),

@@ -7,14 +7,15 @@ from bench.server.acting import note
 from bench.server.dialect import quoted
 from bench.server.formatting import row_cap
 from bench.server.timeseries.arguments import LatestValues
+from bench.server.timeseries.conversion import select_in_unit
 from bench.server.timeseries.reply import Reply, absent_note, add_row_units, nothing_note
-from bench.server.timeseries.selection import Selection, Span, select, select_list
+from bench.server.timeseries.selection import Selection, Span, select_list
 from bench.server.timeseries.source import Source
 from bench.server.toolkit import Rows
 
 
 async def latest_values(source: Source, call: LatestValues) -> str:
-    selection = await select(source, call)
+    selection, conversion = await select_in_unit(source, call)
     span = Span() if call.at is None else Span(end=selection.clock.read(call.at) + 1)
     fields = selection.asked or selection.fields
     present = selection.asked or selection.measures
@@ -34,6 +35,7 @@ async def latest_values(source: Source, call: LatestValues) -> str:
     if any(row[columns.index(column)] is None for row in found.rows for column in present):
         reply.notes.append("For a column's last value that is not NULL, ask for that column alone.")
     await add_row_units(reply, selection, keys, fields)
+    reply.notes += [conversion] if conversion else []
     return reply.text(source.options)
 
 
@@ -50,7 +52,7 @@ async def _from_index(
     if not form or "rollups" in selection.source.options.without or not table.unique or not table.series_key:
         return None
     chosen_by = set(call.series) if isinstance(call.series, dict) else set()
-    if call.at is not None or call.where or not chosen_by <= set(table.series_key):
+    if call.at is not None or call.where or call.unit or not chosen_by <= set(table.series_key):
         return None
     key = ", ".join(map(quoted, table.series_key))
     newest = form.format(table=quoted(table.name), key=key, time=quoted(selection.time.name))

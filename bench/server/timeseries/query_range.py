@@ -8,12 +8,12 @@ from bench.server.formatting import row_cap
 from bench.server.timeseries.aggregates import aggregate_named
 from bench.server.timeseries.arguments import QueryRange
 from bench.server.timeseries.buckets import Grid, Width
-from bench.server.timeseries.conversion import converted, quantities
+from bench.server.timeseries.conversion import select_in_unit
 from bench.server.timeseries.downsampling import downsample, fitted, with_peaks
 from bench.server.timeseries.groups import check_meaning, grouped, members
 from bench.server.timeseries.mistakes import Mistake, unknown
 from bench.server.timeseries.reply import Reply, absent_note, add_row_units, extent_note, nothing_note
-from bench.server.timeseries.selection import NUMERIC, Selection, Span, Survey, column_of, select, select_list
+from bench.server.timeseries.selection import NUMERIC, Selection, Span, Survey, column_of, select_list
 from bench.server.timeseries.source import MOST_ROWS, Source
 from bench.server.timeseries.summary import Summary
 
@@ -22,7 +22,8 @@ _MOST_BUCKETS = 2 * MOST_ROWS
 
 
 async def query_range(source: Source, call: QueryRange) -> str:
-    selection, note = await _selection(source, call)
+    selection, note = await select_in_unit(source, call, dedupe=call.dedupe or bool(call.after_dedupe))
+    selection = replace(selection, kept=await selection.conditions_of(call.after_dedupe))
     span = Span(*(None if text is None else selection.clock.read(text) for text in (call.start, call.end)))
     if span.start is not None and span.end is not None and span.start >= span.end:
         raise Mistake("start must be before end.", "The range excludes end. For one moment, use latest_values with at.")
@@ -33,22 +34,6 @@ async def query_range(source: Source, call: QueryRange) -> str:
     if note and reply.rows:
         reply.notes.append(note)
     return reply.text(source.options, call.limit)
-
-
-async def _selection(source: Source, call: QueryRange) -> tuple[Selection, str]:
-    """The rows, and a note of any conversion. Filters on a converted column wait for it."""
-    if call.from_unit and not call.unit:
-        raise Mistake("from_unit needs unit.", "Set unit to what the readings should become.")
-    selection = await select(
-        source, call.model_copy(update={"where": ()}), dedupe=call.dedupe or bool(call.after_dedupe)
-    )
-    waiting = {column.name for column in quantities(selection)} if call.unit else set()
-    selection, note = await selection.where([test for test in call.where if test.column not in waiting]), ""
-    if call.unit:
-        selection, note = await converted(selection, call.unit, call.from_unit or "")
-        conditions = await selection.conditions_of([test for test in call.where if test.column in waiting])
-        selection = replace(selection, view=replace(selection.view, conditions=conditions))
-    return replace(selection, kept=await selection.conditions_of(call.after_dedupe)), note
 
 
 def _may_downsample(selection: Selection, call: QueryRange) -> bool:

@@ -44,7 +44,8 @@ jobs:
         run: |
           printf 'format = 1\nname = "build"\nbase = "timelake-mcp"\nwheel = "%s"\n' dist/*.whl > build.toml
           bench run --arm timelake-mcp --arm build.toml --out runs/weekly
-      - name: Compare them
+      - name: Compare them  # Also if the budget ran out: the arms take turns, so they share what was run.
+        if: ${{ !cancelled() && hashFiles('runs/weekly/episodes.jsonl') != '' }}
         run: >-
           bench compare runs/weekly --fail-on accuracy --fail-on tokens --fail-on errors
           --format markdown >> "$GITHUB_STEP_SUMMARY"

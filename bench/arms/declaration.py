@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, JsonValue, PrivateAttr, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, Field, JsonValue, PrivateAttr, StringConstraints, field_validator, model_validator
 
 from bench.arms.secrets import VARIABLE
 from bench.core.frozen import Frozen
@@ -14,6 +14,21 @@ from bench.engines import engines_of
 
 ARM_FORMAT = 1
 
+
+def spelled(pattern: str, advice: str) -> AfterValidator:
+    """A constraint on text, whose error gives advice and not the pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
+
+
+ArmName = Annotated[
+    str, spelled(r"[a-z0-9][a-z0-9._-]{0,39}", "use up to 40 of a-z, 0-9, `.`, `_` and `-`, a letter or digit first")
+]
 Word = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]+$")]
@@ -36,7 +51,7 @@ class SqlTool(Frozen):
 
 class ArmFile(Frozen):
     format: int
-    name: Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,39}$")]
+    name: ArmName
 
     @field_validator("format")
     @classmethod
@@ -77,7 +92,7 @@ class Declaration(ArmFile):
     def _no_secret_spelled_out(self) -> Self:
         url = self.url or ""
         credentials = [
-            *(("the password in `url`", text) for text in re.findall(r"://[^/@:]*:([^/@]+)@", url)),
+            *(("the password in `url`", text) for text in re.findall(r"://(?:[^/@:]*:)?([^/@]+)@", url)),
             *((f"{k} in `url`", v) for k, v in re.findall(r"[?&]([^=&]+)=([^&]+)", url) if _CREDENTIAL.search(k)),
             *((f"the header {k}", v) for k, v in self.headers.items() if _CREDENTIAL.search(k)),
         ]

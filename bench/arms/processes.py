@@ -19,6 +19,7 @@ _SECRET_PREFIXES = ("BENCH_", *(f"{name.upper()}_" for name in PROVIDERS))
 _TERM_SECONDS = 3
 _CLOCK_SLACK_SECONDS = 2
 _TAIL_BYTES = 2000
+_STACK = ("  ", "Traceback", "Current thread 0x")
 
 
 def plain_environment(*prefixes: str) -> dict[str, str]:
@@ -87,7 +88,7 @@ class Launcher:
 
 
 def gist(output: str) -> str:
-    lines = [line for line in output.splitlines() if line.strip() and not line.startswith(("  ", "Traceback"))]
+    lines = [line for line in output.splitlines() if line.strip() and not line.startswith(_STACK)]
     return "\n".join(lines[-8:])
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field
 
-from bench.arms.declaration import ArmFile, Word
+from bench.arms.declaration import ArmFile, Word, spelled
 from bench.core.arm import ArmInfo
 from bench.core.changes import Changes
 from bench.core.errors import InputError
@@ -34,12 +34,12 @@ def _as_engines_take_them(settings: object) -> object:
     return dict(pairs)
 
 
-SettingName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_.-]*$")]
+SettingName = Annotated[str, spelled(r"[A-Za-z_][A-Za-z0-9_.-]*", "it is not the name of a setting")]
 
 
 class VariantFile(ArmFile):
     base: str
-    wheel: Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")] | None = None
+    wheel: Annotated[str, spelled(r"[^\x00]+", "give a release or a .whl file, or leave the key out")] | None = None
     instructions: str | None = None
     descriptions: dict[str, str] = Field(default_factory=dict)
     settings: Annotated[dict[SettingName, Word], BeforeValidator(_as_engines_take_them)] = Field(default_factory=dict)

@@ -196,4 +196,5 @@ def _changes(changes: Changes | None) -> dict[str, Any]:
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     for name in old | new:
         if old.get(name) != new.get(name):
-            yield f"{name} ({old.get(name)}, then {new.get(name)})"
+            before, after = ("not set" if each.get(name) is None else each[name] for each in (old, new))
+            yield f"{name} ({before}, then {after})"

@@ -17,8 +17,8 @@ from bench.runs.plan import arm_differences, other_version, started_arm
 from bench.runs.records import Episode, StartedArm
 from bench.runs.replay import SUBMITTED, Resent, open_as_recorded, send_again
 from bench.runs.signals import run_until_signalled
-from bench.runs.verify import suite_builder
 from bench.settings import Settings
+from bench.suites.loading import cached_suite
 
 Kind = Literal["broke", "changed", "slowed", "fixed", "reworded"]
 
@@ -61,7 +61,7 @@ class Regressions:
             for each in self.run.episodes()
             if each.measures.variant == self.started.variant and each.measures.task_id in self.run.tasks
         ]
-        suite = suite_builder(self.settings)(self.run)
+        suite = cached_suite(manifest.suite, self.settings)
         if suite.dataset.fingerprint != manifest.data_fingerprint:
             raise InputError(
                 f"The suite {manifest.suite.name} now gives other data than {self.run.path} was run on."

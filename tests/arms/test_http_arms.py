@@ -98,6 +98,7 @@ def url():
         ("http://127.0.0.1", 'error_pattern = "Error|"', "every reply"),
         ("http://127.0.0.1", '[headers]\nX-Api-Key = "hunter2"', "the header X-Api-Key would be recorded"),
         ("http://me:hunter2@127.0.0.1", "", "the password in `url` would be recorded"),
+        ("http://hunter2@127.0.0.1", "", "the password in `url` would be recorded"),
         ("http://127.0.0.1/?db=a&token=hunter2", "", "token in `url` would be recorded"),
         ("${MYDB_URL}", "", "needs the variable MYDB_URL"),
         ("${MYDB_TOKEN}", "", r"The url of the arm mydb, \$\{MYDB_TOKEN\}, does not give an address"),

@@ -34,7 +34,7 @@ HEAD = 'format = 1\nname = "mine"\ncommand = ["serve"]\n'
         (HEAD.replace("format = 1\n", ""), "format: Field required"),
         (HEAD.replace("1", "2"), "reads format 1"),
         (HEAD.replace("mine", "duckdb"), "one of the kit's own arms"),
-        (HEAD.replace("mine", "../mine"), "name: String should match"),
+        (HEAD.replace("mine", "../mine"), "name: use up to 40 of a-z"),
         (HEAD.replace('["serve"]', '"serve --now"'), "command"),
         (HEAD + 'comand = ["x"]', "comand: unknown key"),
         (HEAD + 'image = "a\\nRUN b"', "image: String should match"),

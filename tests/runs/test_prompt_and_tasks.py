@@ -39,7 +39,7 @@ def test_a_prompt_is_sent_recorded_counted_and_held_to(monkeypatch):
         assert done.exit_code == 0, done.output
         bench.run(**options, shard="2/2", out="kits")
         bench.run(**options, shard="1/2", out="own", system_prompt=Path("own.txt"))
-        with pytest.raises(InputError, match=r"Cannot resume own: .*--system-prompt \(\w+, then None\)"):
+        with pytest.raises(InputError, match=r"Cannot resume own: .*--system-prompt \(\w+, then not set\)"):
             bench.run(**options, shard="1/2", out="own")
 
     runs = own, kits = RunFolder(Path("own")), RunFolder(Path("kits"))

@@ -60,6 +60,12 @@ def test_each_gate_trips_on_its_own_figure_and_only_for_the_worse(figure, play, 
     assert f"Better: {figure}" in words("compare", new, base, *ALL_GATES)
 
 
+def test_a_saving_is_doubted_where_accuracy_fell():
+    base = run("a", play=always(tool_calls=4))
+    assert "failed sooner" in words("compare", base, run("b", play=half_wrong))
+    assert "failed sooner" not in words("compare", base, run("c"))
+
+
 def test_small_runs_are_said_to_be_too_small():
     few = make_tasks(4, 5)
     said = words("compare", run("a", tasks=few), run("b", play=always(correct=False), tasks=few), "--fail-on=accuracy")
@@ -77,10 +83,10 @@ def test_a_scripts_tokens_are_gated_as_bytes_read():
 
 def test_flips_count_repeats():
     base = run("a", play=lambda _, task, __: {"correct": task.id != "t01-0"})
-    lapse = {"correct": False, "diagnosis": "utc-day"}
+    lapse = {"correct": False, "diagnosis": "utc-day", "tool_errors": 2}
     new = run("b", play=lambda _, task, repeat: lapse if (task.id, repeat) == ("t02-0", 2) else {}, repeats=3)
     said = words("compare", base, new)
-    assert "1 task flipped for the worse: - t02-0: right, then 2 of 3 right (utc-day)" in said
+    assert "1 task flipped for the worse: - t02-0: right, then 2 of 3 right (2 tool errors; utc-day)" in said
     assert "1 task flipped for the better: - t01-0: wrong, then 3 of 3 right" in said
     assert "repeats (1, then 3)" in said
 

@@ -38,7 +38,7 @@ def lenient(folder):
 
 @pytest.fixture(autouse=True)
 def run(original, monkeypatch):
-    monkeypatch.setattr(regressions, "suite_builder", lambda settings: lambda run: tiny_suite(2))  # It has no file.
+    monkeypatch.setattr(regressions, "cached_suite", lambda spec, settings: tiny_suite(2))  # It has no file.
     return shutil.copytree(original, Path("run"))
 
 
@@ -47,7 +47,7 @@ def test_a_variants_file_shows_what_changed_and_broke(monkeypatch):
     Path("mine.toml").write_text('format = 1\nname = "mine"\nbase = "duckdb"\n[settings]\ninteger_division = true\n')
     said = words("compare", *REPLAY, "mine.toml", "--fail-on=errors", code=1)
     assert "The gate on errors trips. Replayed 8 calls of lenient in run on mine: 2 broke" in said
-    assert "setting integer_division (None, then true)" in said
+    assert "setting integer_division (not set, then true)" in said
     assert "mean-0, turn 1, run_sql, and 1 call like it" in said
     assert "recorded, line 2: 3.5 - now, line 2: 3 " in said
 

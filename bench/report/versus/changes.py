@@ -105,6 +105,8 @@ def compare_runs(
             )
     if any(each.figure == "bytes_read" for each in gated):
         notes.append("Tokens are not known for this agent, so the gate on tokens takes bytes read.")
+    if any(each["accuracy"].finding == "worse" and "better" in (f.finding for f in each.values()) for each in changes):
+        notes.append("Where accuracy fell, a lower cost may only mean that episodes failed sooner.")
     if any(figures["seconds"].finding in ("worse", "better") for figures in changes):
         notes.append("Seconds also hold the load on the machine and the provider, and the effect of --jobs.")
     if any(pair.scripted for pair in pairs):
@@ -199,4 +201,6 @@ def _flips(pair: Pair) -> Iterator[Flip]:
             wrong = next(
                 each for each in (pair.new if lost > 0 else pair.base).entry.scored[task_id] if not each.correct
             )
-            yield Flip(task_id=task_id, base=base, new=new, worse=lost > 0, why=wrong.diagnosis or wrong.reason)
+            errors = f"{wording.count(wrong.tool_errors, 'tool error')}; " if wrong.tool_errors else ""
+            why = errors + (wrong.diagnosis or wrong.reason)
+            yield Flip(task_id=task_id, base=base, new=new, worse=lost > 0, why=why)

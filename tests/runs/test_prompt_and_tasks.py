@@ -42,7 +42,8 @@ def test_a_prompt_is_sent_recorded_counted_and_held_to(monkeypatch):
         with pytest.raises(InputError, match=r"Cannot resume own: .*--system-prompt \(\w+, then not set\)"):
             bench.run(**options, shard="1/2", out="own")
 
-    runs = own, kits = RunFolder(Path("own")), RunFolder(Path("kits"))
+    own = RunFolder(Path("own"))
+    runs = own, RunFolder(Path("kits"))
     assert (own.manifest.system_prompt, list(own.manifest.task_ids)) == (OWN, chosen)
     sent = [request["system"] for request in server.requests]
     sent = [text if isinstance(text, str) else text[0]["text"] for text in sent]

@@ -7,6 +7,7 @@ from itertools import pairwise, zip_longest
 
 from bench.core.catalog import ColumnType
 from bench.core.errors import InputError
+from bench.core.units import is_readable
 from bench.suites.yours.dates import is_time, is_time_of_day
 from bench.suites.yours.files import DAY_IN_NAME, shown
 from bench.suites.yours.layout import Layout, folded
@@ -17,6 +18,8 @@ from bench.suites.yours.stage import Stage, listed, literal
 
 _SAMPLE = 60
 _EPOCHS = [(1e8 * 1000**power, 5e9 * 1000**power) for power in range(4)]
+_NARROW = "\u00a0\u202f"
+_WITH_UNIT = re.compile(rf"(.*\d)([ {_NARROW}]\D\S{{0,11}}|[%°]\D?)")
 SPREADSHEET_DAYS = (20_000, 80_000)
 
 
@@ -128,6 +131,24 @@ def join_date_and_clock(fields: list[Field]) -> bool:
     return False
 
 
+def take_unit(field: Field) -> None:
+    """Moves a unit that follows each number, as in `45%` or `21.5 °C`, from the cells to the column."""
+    found = [_WITH_UNIT.fullmatch(cell) for cell in field.sample if not is_nothing(cell)]
+    units = {match[2].strip() if match and is_number(match[1]) else "" for match in found}
+    unit = units.pop() if len(units) == 1 else ""
+    if unit and field.options.type in (None, "float", "int") and is_readable(unit):
+        field.cell = f"regexp_replace({field.cell}, {literal(f'[ {_NARROW}]*{re.escape(unit)}$')}, '')"
+        field.sample = [match[1] for match in found if match]
+        field.options = field.options.model_copy(update={"unit": field.options.unit or unit})
+
+
+def rename_time(time: Field, fields: Sequence[Field]) -> None:
+    """For a time column that has no name, or one that names a clock which it no longer follows."""
+    if re.search(r"^column_\d+$|local|(gmt|utc)_?\d", time.name):
+        time.options = time.options.model_copy(update={"header": time.options.header or time.name, "description": ""})
+        time.name = free_name("time", "", [field.name for field in fields])
+
+
 def guess_type(field: Field, layouts: Sequence[Layout]) -> ColumnType:
     """Whether numbers are whole is seen later, from all of them."""
     timely = TIME_NAME.search(field.name)
@@ -144,7 +165,9 @@ def guess_type(field: Field, layouts: Sequence[Layout]) -> ColumnType:
         return "bool"
     if field.mostly(re.compile(r"0\d+").fullmatch):
         return "string"
-    return "float" if field.mostly(is_number) or all(map(is_nothing, field.sample)) else "string"
+    words = {cell for cell in field.sample if not is_number(cell) and not is_nothing(cell)}
+    readings = set(filter(is_number, field.sample))  # A sensor that is mostly down still has numbers.
+    return "float" if field.mostly(is_number) or not words or len(readings) > 2 * len(words) else "string"
 
 
 def time_field(stage: Stage, fields: Sequence[Field]) -> Field | None:

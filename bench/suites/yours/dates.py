@@ -21,10 +21,25 @@ WITH_COLONS = (
     (r"^(\d{8})[T _-]?(\d\d)$", r"\1 \2:00"),
     (r"^([\d./-]{6,10})[T _](\d\d?)[.-](\d\d)[.-](\d\d)([.,]\d+)?(Z?)$", r"\1 \2:\3:\4\5\6"),
     (r"^([\d./-]{6,10})[T _](\d\d?)[.h-]?(\d\d)$", r"\1 \2:\3"),
+    (r"^(\d\d?:[\d:.]+(?: ?[AaPp][Mm])?),? (\d+[./-]\w+[./-]\d+)$", r"\2 \1"),
 )
-"""Rewrites for a time of day that has none."""
+"""Rewrites for a time of day that has none, or that stands before its date."""
 
-_MONTHS = [date(2000, month, 1).strftime("%B").lower() for month in range(1, 13)]
+_MONTHS = (
+    "january jänner janvier enero gennaio januari janeiro",
+    "february février febrero febbraio februari fevereiro",
+    "march märz mrz mars marzo maart mrt março",
+    "april avril abril aprile",
+    "may mai mayo maggio mei maio",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+)
+"""In English, German, French, Spanish, Italian, Dutch and Portuguese. Three letters or more of one will do."""
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b")
 _AFTER = re.compile(
     r"\s*(?:(?P<half>[ap])\.?\s?m\b\.?)?\s*(?P<year>\d{4}\b)?\s*(?P<zone>[a-z]{1,5})?"
@@ -65,14 +80,14 @@ def read_day(before: str, after: str, order: DateOrder) -> Day | None:
 
 
 def _date(text: str, order: DateOrder) -> date | None:
-    text = re.sub(r"(?<=\d)(st|nd|rd|th|t)\b|\b(at|of)\b", " ", _WEEKDAY.sub("", text.strip()))
+    text = re.sub(r"(?<=\d)(st|nd|rd|th|t)\b|\b(at|of|de)\b|[年月日]", " ", _WEEKDAY.sub("", text.strip()))
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", text)
-    if re.search(r"[^a-z0-9\s,./:_年月日-]", text):
+    if re.search(r"[^a-zà-ü0-9\s,./:_-]", text):
         return None
-    parts = re.findall(r"[0-9]+|[a-z]+", text)
+    parts = re.findall(r"[0-9]+|[a-zà-ü]+", text)
     if named := [part for part in parts if part.isalpha()]:
-        months = [str(place) for place, month in enumerate(_MONTHS, 1) if month.startswith(named[0])]
-        if len(named) > 1 or len(named[0]) < 3 or not months:
+        months = [str(place) for place, names in enumerate(_MONTHS, 1) if f" {named[0]}" in f" {names}"]
+        if len(named) > 1 or len(named[0]) < 3 or len(months) != 1:
             return None
         numbers = [part for part in parts if part.isdigit()]
         parts = [*numbers[:1], months[0], *numbers[1:]]

@@ -17,7 +17,7 @@ from bench.suites.yours.stage import staged
 from bench.suites.yours.table import NoRows, TableReader, layouts_of
 
 _OPENING = """\
-# Your tables, and the questions to ask of them. docs/your-data.md lists every key.
+# Your tables, and the questions to ask of them. docs/your-tables.md lists every key.
 # Agents see each description and unit. Delete a column's line to keep that column from them.
 """
 _SEAL = "\n# Until this file is edited, `bench init` may replace it ({}).\n"

@@ -1,8 +1,11 @@
 """Finding the user's files, and opening them. Nothing here writes to one."""
 
+import ast
 import gzip
 import hashlib
+import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +41,12 @@ class Unsettled(InputError):
 def unsettled(place: str, problem: str, table: str, key: str, otherwise: str = "") -> Unsettled:
     advice = f"Set {key} under [tables.{table}] in the suite file{otherwise and ', '}{otherwise}."
     return Unsettled(f"{place}: {problem}. {advice}", key)
+
+
+def missing_key(cell: str) -> str:
+    """The key that makes a cell, quoted as a message shows it, stand for no value."""
+    text = ast.literal_eval(cell)
+    return f"missing = [{json.dumps(text, ensure_ascii=not text.isprintable())}]"
 
 
 def shown(path: Path) -> str:
@@ -80,7 +89,7 @@ def content_hash(path: Path) -> str:
 
 def label_of(relative: Path) -> str:
     """A file's path without its suffix and dates: what the daily files of one source share."""
-    stem = re.sub(r"\.\w+(\.gz)?$", "", relative.as_posix(), flags=re.I)
+    stem = re.sub(r"\.\w+(\.gz)?$", "", unicodedata.normalize("NFC", relative.as_posix()), flags=re.I)
     parts = (re.sub(r"([-_ .])[-_ .]+", r"\1", part).strip("-_ .") for part in _DATED.sub("", stem).split("/"))
     return "/".join(filter(None, parts))
 

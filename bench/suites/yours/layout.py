@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bench.core.errors import InputError
+from bench.core.units import is_readable
 from bench.suites.yours.dates import is_time, is_time_of_day
 from bench.suites.yours.files import is_parquet, not_text, opened, shown, unsettled
 from bench.suites.yours.names import TIME_NAME, plain
@@ -35,10 +36,10 @@ Kind = Literal["time", "number", "nothing", "text"]
 class Layout:
     path: Path
     headers: tuple[str, ...] = ()
-    """None if the file is empty."""
+    """Empty if the file is."""
     units: tuple[str, ...] = ()
     delimiter: str = ""
-    """None in a Parquet file."""
+    """Empty for a Parquet file."""
     header_line: int = 0
     units_line: int = 0
     first_line: int = 1
@@ -120,6 +121,8 @@ def _csv(path: Path, reading: Reading, table: str, expected: set[str]) -> Layout
     below = [row for row in rows if not header or row.line > header.line]
     beside = below[: _count_beside(below, kinds)] if header and reading.units_line is None else []
     units = next((row for row in beside if re.search(r"[^-=_ ]", "".join(row.cells))), None)
+    if header and not units and reading.units_line is None:
+        units = next((row for row in rows if row.end + 1 == header.line and _holds_units(row, kinds)), None)
     if reading.units_line:
         units = next((row for row in rows if row.line == reading.units_line), None)
         beside = [row for row in below if row.line <= reading.units_line]
@@ -176,6 +179,8 @@ def _kinds(rows: Sequence[_Row]) -> list[Kind]:
     """What each column mostly holds, in the last rows that hold a number or a time."""
     typed = (row for row in reversed(rows) if {"number", "time"} & set(map(_kind, row.cells)))
     last = list(islice(typed, 9)) or rows[-9:]
+    if 2 * len(timed := [row for row in last if "time" in map(_kind, row.cells)]) > len(last):
+        last = timed  # A short file's title may hold numbers.
     kinds: list[Kind] = []
     for cells in zip_longest(*(row.cells for row in last), fillvalue=""):
         counts = Counter(kind for kind in map(_kind, cells) if kind != "nothing")
@@ -214,10 +219,11 @@ def _header(
         return (
             len(expected & set(map(folded, names))),
             len(row.cells) >= filled and not any(row.cells[len(kinds) :]) and len(names) >= min(2, filled),
-            any(TIME_NAME.search(plain(name)) and plain(name) != "utc" for name in names)
+            any(TIME_NAME.search(plain(name)) and name.upper() != "UTC" and name != "TS" for name in names)
             and not names[0].endswith(":"),
             len({name for name in names if _kind(name) == "text" and re.search(r"\w", name)}),
             not any(re.search(r"[°%]|^[\[(]|:$", name) for name in names),
+            not names[0].startswith("#"),
         )
 
     best, *others = sorted(above, key=merit, reverse=True)
@@ -235,9 +241,16 @@ def _count_beside(below: Sequence[_Row], kinds: Sequence[Kind]) -> int:
     for count, row in enumerate(below[:4]):
         held = {row.kind(place) for place in places if row.cells[place:][:1] != ("1",)}  # 1 is a unit too.
         is_rule = not re.search(r"[^-=_ ]", "".join(row.cells))
-        if held & {"number", "time"} or not ("text" in held or is_rule):
+        bad_time = "time" in kinds and "".join(row.cells[kinds.index("time") :][:1])[:1].isdigit()
+        if held & {"number", "time"} or bad_time or not ("text" in held or is_rule):
             return count
     return 0
+
+
+def _holds_units(row: _Row, kinds: Sequence[Kind]) -> bool:
+    """Whether it has nothing but known units, each above numbers. A title has other words."""
+    cells = zip_longest(row.cells, kinds, fillvalue="")
+    return all(kind == "number" and is_readable(cell.strip("[]()")) for cell, kind in cells if cell)
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:

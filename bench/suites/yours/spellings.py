@@ -3,26 +3,10 @@
 import re
 
 NO_VALUE = (
-    *(
-        "",
-        "-",
-        "--",
-        "---",
-        "----",
-        "\u2013",
-        "\u2014",
-        "?",
-        ".",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "-nan",
-        "nat",
-        "null",
-        "none",
-    ),
-    *("\\n", "inf", "+inf", "-inf", "infinity", "-infinity", "#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!"),
+    *("", "-", "--", "---", "----", "\u2013", "\u2014", "?", "."),
+    *("na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "\\n"),
+    *("inf", "+inf", "-inf", "infinity", "-infinity"),
+    *("#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!"),
 )
 """In lower case. In a column of text only the first counts, since NA is also Namibia."""
 TRUE, FALSE = ("true", "t", "yes", "y", "on", "1"), ("false", "f", "no", "n", "off", "0")

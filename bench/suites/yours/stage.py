@@ -3,9 +3,10 @@
 import csv
 import re
 import shutil
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -132,12 +133,13 @@ class Stage:
         except duckdb.InvalidInputException as error:
             raise self._malformed(layout, str(error)) from None
         if self.one(f"SELECT fault FROM raw WHERE rowid = {self._starts[-1] + rows - 1}") != ("end",) or not rows:
-            raise InputError(f"{self._place(layout, rows)}: a quote opens here and is never closed.")
+            raise InputError(f"{self._place(layout, sys.maxsize)}: a quote opens here and is never closed.")
         return rows
 
     def _insert(self, layout: Layout, fault: str, source: str) -> int:
         places = map(layout.place_of, self._headers)
-        cells = "".join(", NULL" if at is None else f", nullif(trim(s{at}, '{PADDING}'), '')" for at in places)
+        texts = ("NULL" if at is None else f"nullif(nfc_normalize(trim(s{at}, '{PADDING}')), '')" for at in places)
+        cells = "".join(f", {text}" for text in texts)
         rows: int = self.one(f"INSERT INTO raw SELECT {len(self.layouts) - 1}, {fault} {cells} FROM {source}")[0]
         return rows
 
@@ -172,17 +174,19 @@ class Stage:
             self.found.append(f"{found[0]}: a quoted cell runs over several lines, which are read as one row.")
 
     def _place(self, layout: Layout, row: int) -> str:
-        """The reader counts no lines, so the file is read again up to the row."""
+        """The reader counts no lines, so the file is read again up to the row, or else to its last."""
         if is_parquet(layout.path):
             return f"{shown(layout.path)}, row {row + 1}"
         with opened(layout.path, self.options.encoding, self.name) as file:
             lines = islice(file, layout.first_line - 1, None)
-            reader, start = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True), 0
-            with suppress(csv.Error):
+            reader, start, end = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True), 0, 0
+            try:
                 for cells in reader:
+                    start, end = end, reader.line_num
                     if cells and (row := row - 1) < 0:
                         break
-                    start = reader.line_num
+            except csv.Error:  # The row is too long for this reader.
+                start = end
         return f"{shown(layout.path)}, line {layout.first_line + start}"
 
 

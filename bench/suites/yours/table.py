@@ -68,11 +68,14 @@ class TableReader:
         if not options.columns and columns.join_date_and_clock(fields):
             columns.take_samples(stage, fields, self._labels)
         for field in fields:
+            columns.take_unit(field)
             field.type = field.options.type or columns.guess_type(field, self._layouts)
 
         self.time = columns.time_field(stage, fields)
         if self.time:
             self.time.type = "timestamp"
+            if not options.columns and not options.time_column:
+                columns.rename_time(self.time, fields)
         if options.series_key is not None:
             self.key = [columns.field_named(stage, fields, name, "series_key") for name in options.series_key]
             if self.time in self.key or len(set(options.series_key)) < len(self.key):

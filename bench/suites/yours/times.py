@@ -11,7 +11,7 @@ import pyarrow as pa
 from bench.core.errors import InputError
 from bench.suites.yours.columns import SPREADSHEET_DAYS, Field, by_file
 from bench.suites.yours.dates import CLOCK, ORDERS, WITH_COLONS, YEARS, Day, is_time, is_time_of_day, read_day
-from bench.suites.yours.files import DAY_IN_NAME, Unsettled
+from bench.suites.yours.files import DAY_IN_NAME, Unsettled, missing_key
 from bench.suites.yours.options import DateOrder, zone_named
 from bench.suites.yours.spellings import is_number
 from bench.suites.yours.stage import Stage, literal
@@ -188,6 +188,6 @@ def not_a_time(stage: Stage, field: Field, place: str, cell: str, *, is_main: bo
     )
     spelling = "If it is one, set date_order, or the column's time_format"
     if not is_main:
-        return stage.unsettled(place, problem, f"missing = [{cell}]", f"if it stands for no value. {spelling}")
+        return stage.unsettled(place, problem, missing_key(cell), f"if it stands for no value. {spelling}")
     other = f'to leave out such rows. {spelling}. If the table has no times, set time_column = ""'
     return stage.unsettled(place, problem, 'bad_rows = "skip"', other)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bench.core.errors import InputError
 from bench.suites.yours.columns import Field
-from bench.suites.yours.files import Unsettled, is_parquet
+from bench.suites.yours.files import is_parquet, missing_key
 from bench.suites.yours.spellings import EITHER, FALSE, GROUPING, NO_VALUE, TRUE, number_pattern
 from bench.suites.yours.stage import Stage, listed, literal
 
@@ -127,10 +127,9 @@ def _number(field: Field, commas: Collection[int]) -> str:
 def unreadable(stage: Stage, field: Field, place: str, cell: str) -> InputError:
     wanted = {"float": "a number like the others", "int": "a whole number", "bool": "true or false"}[field.type]
     wider = "float" if field.type == "int" else "string"
-    key = f"""missing = ["{cell[1:-1].replace('"', chr(92) + '"')}"]"""
+    key = missing_key(cell)
     other = f'if it stands for no value, or else type = "{wider}" for the column'
-    error: Unsettled = stage.unsettled(place, f"{field.name} is {cell}, which is not {wanted}", key, other)
-    return error
+    return stage.unsettled(place, f"{field.name} is {cell}, which is not {wanted}", key, other)
 
 
 def without_sentinels(stage: Stage, field: Field, column: str, *, guess: bool) -> str:

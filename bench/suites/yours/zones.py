@@ -59,7 +59,8 @@ def _tell_apart(stage: Stage, field: Field, local: str, rows: str, key: Sequence
         nights AS (SELECT a.quarter AS night, max(b.quarter) AS dawn FROM doubled a JOIN doubled b
             ON b.quarter BETWEEN a.quarter - 96 AND a.quarter + 96 GROUP BY night HAVING night = min(b.quarter)),
         near AS (SELECT {", ".join(["n", "file", "night", *key])}, {local} AS t, early > late AS twice
-            FROM (SELECT * FROM {rows}) JOIN nights ON quarter BETWEEN night - {_NEAR} AND dawn + {_NEAR}),
+            FROM (SELECT * FROM {rows}) JOIN nights ON quarter BETWEEN night - {_NEAR} AND dawn + {_NEAR}
+            QUALIFY twice OR n = min(n) OVER (PARTITION BY {series}, t)),
         steps AS (SELECT *, sign(t - lag(t) OVER w) AS step, twice AND lag(twice) OVER w AS inside
             FROM near WINDOW w AS (PARTITION BY {series} ORDER BY n)),
         ways AS (SELECT *, CASE WHEN sum(step) OVER (PARTITION BY {series}) < 0 THEN -1 ELSE 1 END AS way FROM steps),

@@ -9,7 +9,7 @@ from testcontainers.core.config import testcontainers_config
 from testcontainers.core.container import DockerContainer
 
 from bench.arms.building import USER_ID
-from bench.arms.daemon import docker_errors
+from bench.arms.daemon import WORK_SECONDS, docker_errors
 from bench.arms.lease import LEASE_LABEL, Lease
 from bench.arms.processes import Launcher, docker_environment
 from bench.core.protocol import Limits
@@ -39,7 +39,8 @@ def container(
     testcontainers_config.ryuk_disabled = True  # The reaper's image would have to come from a registry.
     with ExitStack() as stack:
         with docker_errors("Starting a container"):
-            box = DockerContainer(image_id, env=dict(env or {}))
+            # Copying a store of gigabytes into the volume can outlast the usual timeout of a minute.
+            box = DockerContainer(image_id, env=dict(env or {}), docker_client_kw={"timeout": WORK_SECONDS})
             box.image = image_id  # Without the registry prefix that testcontainers may be set to add.
             box.tmpfs["/tmp"] = f"size={TMP_MB}m,mode=1777"
             client = box.get_docker_client().client

@@ -10,6 +10,7 @@ from bench.report.latex import escape_latex, render_latex
 from bench.report.plot import build_figure
 from bench.report.pool import pool_runs
 from bench.report.summary import summarize, summarize_pool
+from bench.report.tables import arms_table
 from bench.report.wording import SCRIPT_CAUTION
 from tests.report.runs import HOSTILE, SCRIPT, by_chance, failed, make_run, make_tasks
 from tests.runs.test_command import invoke
@@ -94,7 +95,20 @@ def test_latex_has_the_verdict_as_the_first_caption(run, tmp_path):
         assert {line.count(" & ") + 1 for line in body.splitlines() if line.endswith(r"\\")} == {count}
 
 
+def test_a_wide_and_long_table_is_continued_and_loses_no_cell(tmp_path):
+    arms = [f"arm-{number:02d}" for number in range(20)]
+    report = summarize([make_run(tmp_path / "run", arms, tasks=TASKS[:2])])
+    whole = arms_table("made-up (model)", report.arms, intervals=True)
+    floats = [each for each in render_latex(report).split("\n\n") if r"\caption{By arm" in each]
+    assert len(floats) > 1
+    assert floats[0].count(r"\toprule") > 1
+    lines = [line.removesuffix(r" \\").split(" & ") for each in floats for line in each.splitlines()]
+    for name, *cells in whole.rows:
+        assert [cell for first, *rest in lines if first == name for cell in rest] == list(map(escape_latex, cells))
+
+
 def test_text_stays_text_in_latex(tmp_path):
+    assert escape_latex("é≥") == r"é\ifdefined\Umathchardef ≥\else(U+2265)\fi{}"
     assert escape_latex(r"[a]--b_1 & 5% #$^~\x{}") == (
         r"{[}a{]}-{}-b\_1 \& 5\% \#\$\textasciicircum{}\textasciitilde{}\textbackslash{}x\{\}"
     )

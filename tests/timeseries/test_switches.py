@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.core.protocol import FEATURES
+from bench.arms.definitions import ARMS
 from bench.core.transcript import ToolCall, ToolResult
 from bench.report.activity import SIGNS
 from tests.timeseries.client import open_tools
@@ -56,7 +56,7 @@ def words(tools):
     return " ".join([tools.info.instructions, *each])
 
 
-@pytest.mark.parametrize("feature", FEATURES)
+@pytest.mark.parametrize("feature", ARMS["duckdb-mcp"].switches)
 def test_a_switch_changes_one_thing(duckdb, feature):
     with open_tools("duckdb", (feature,)) as ablated:
         full, less = replies(duckdb), replies(ablated)

@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PYTEST_FLAGS ?= -n 3 --dist loadfile --no-loadscope-reorder
 QUICK_FLAGS ?= -n 2 --dist loadfile
 
-.PHONY: setup demo test check quick wheel verify reproduce publish experiment lock
+.PHONY: setup demo test check quick wheel verify reproduce publish tables site experiment lock
 
 setup: $(VENV)/installed
 
@@ -36,11 +36,11 @@ quick: check
 wheel: setup
 	$(BIN)/hatchling build --target wheel
 
-# Check results/ and the tables made from it, offline.
+# Check results/ and the pages made from it, offline.
 verify: setup
 	$(BIN)/python -m bench.publishing verify
 
-# Run the published scripted runs again, replay the model runs, and compare every number.
+# Run the published scripted runs again, replay the calls of the others, and compare every number.
 reproduce: setup
 	$(BIN)/python -m bench.publishing reproduce
 
@@ -48,7 +48,16 @@ reproduce: setup
 publish: setup
 	$(BIN)/python -m bench.publishing scripted
 
-# The full model experiment. It shows the cost and asks first: make experiment MAX_USD=500 [BENCH_SEED=7]
+# Write the README's answer, and the pages and charts in results/, from the runs there.
+tables: setup
+	$(BIN)/python -m bench.publishing tables
+
+# The HTML report that GitHub Pages shows, in site/.
+site: setup
+	$(BIN)/python -m bench.publishing site
+
+# Register and run the full study in the kit's own loop.
+# It shows the cost and asks first: make experiment MAX_USD=500 [BENCH_SEED=7]
 experiment: setup
 	$(BIN)/python -m bench.publishing experiment $(if $(MAX_USD),--max-usd "$(MAX_USD)") $(if $(YES),--yes)
 

@@ -23,6 +23,7 @@ COMMANDS = {
     "tasks": "List, audit or export a suite's tasks.",
     "call": "Call one of an arm's tools.",
     "serve": "Offer the tasks and an arm's tools to your own agent, over MCP.",
+    "study": "Register a study before its first episode, and carry it out.",
     "openrca": "Score or export OpenRCA predictions.",
     "images": "Build, list, save or load the arms' images.",
     "doctor": "Check what this machine can run.",

@@ -5,13 +5,10 @@ from pathlib import Path
 import click
 
 from bench.cli import options
-from bench.cli.report import prices_option, subject_option
+from bench.cli.report import prices_option, read, subject_option
 from bench.core.errors import InputError
 from bench.core.progress import say
 from bench.report.output import check_destination, deliver
-from bench.report.pool import pool_runs
-from bench.report.repricing import open_runs
-from bench.report.summary import summarize_pool
 
 _CHARTS = ("accuracy", "cost", "budgets")
 
@@ -25,13 +22,13 @@ _CHARTS = ("accuracy", "cost", "budgets")
 def command(
     runs: tuple[Path, ...], out: Path, charts: tuple[str, ...], subject: str | None, prices: Path | None
 ) -> None:
-    """Draw accuracy, cost and the budget curves of one or more runs of the same suite, as one figure."""
+    """Draw accuracy, cost and the budget curves of runs of the same suite, or of a study, as one figure."""
     check_destination(out)
     form = out.suffix.lower().removeprefix(".")
     if form not in ("svg", "png", "pdf"):
         raise InputError(f"{out} must end in .svg, .png or .pdf, which chooses the format.")
     from bench.report.plot import draw  # Matplotlib takes a while to import, and a refusal should be quick.
 
-    pool = pool_runs(open_runs(list(dict.fromkeys(runs)), prices))
-    deliver([draw(summarize_pool(pool, subject), pool, charts or _CHARTS, form)], out)
+    report, pool, _ = read(runs, subject, prices)
+    deliver([draw(report, pool, charts or _CHARTS, form)], out)
     say(f"The figure is in {out}")

@@ -1,7 +1,6 @@
-"""What `make verify`, `make reproduce`, `make publish` and `make experiment` run."""
+"""What `make verify`, `reproduce`, `publish`, `tables`, `site` and `experiment` run."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -11,17 +10,22 @@ from bench.agents.choice import describe_agent, require_model_access
 from bench.core.commands import ExplainingGroup
 from bench.core.errors import BenchError
 from bench.publishing.checks import Checker
-from bench.publishing.designs import GRID_AND_ABLATIONS, SCRIPTED, Design, run_whole
-from bench.publishing.pages import pages
-from bench.publishing.staging import published_runs, stage
-from bench.report.summary import summarize
+from bench.publishing.designs import SCRIPTED, full_study, run_whole
+from bench.publishing.pages import findings_of, pages, site_page
+from bench.publishing.staging import RESULTS, WORK, published_runs, stage
+from bench.publishing.study import conduct
+from bench.publishing.study.findings import Findings
+from bench.publishing.study.folder import REGISTRATION, Study, is_study, published_studies
+from bench.publishing.study.pages import write_chart
+from bench.publishing.study.registration import register
+from bench.report.output import deliver
 from bench.report.text import render
 from bench.report.wording import printable
 from bench.runs.budget import settle_price
-from bench.runs.estimate import estimate
+from bench.runs.folder import RunFolder
+from bench.runs.signals import interruptible
 from bench.settings import load_settings
 
-WORK = Path("runs")
 _SHOWN = 100
 
 
@@ -32,20 +36,20 @@ def main() -> None:
 
 @main.command()
 def verify() -> None:
-    """Check every published run, and the tables, with no key, network or Docker."""
-    runs = published_runs()
-    _require_none(Checker(runs, load_settings()).offline())
-    click.echo(f"Verified {len(runs)} runs and their tables: {sum(len(run.measures()) for run in runs):,} episodes.")
+    """Check every published run and study, and the pages, with no key, network or Docker."""
+    runs, studies = published_runs(), published_studies()
+    _require_none(Checker(runs, load_settings(), studies).offline())
+    click.echo(f"Verified {_size(runs, studies)}, and their tables.")
 
 
 @main.command()
 def reproduce() -> None:
     """Verify, then run scripted runs again and replay the others. Every figure but time must be the same."""
-    runs = published_runs()
-    checker = Checker(runs, load_settings())
+    runs, studies = published_runs(), published_studies()
+    checker = Checker(runs, load_settings(), studies)
     _require_none(checker.offline())
     _require_none(checker.again())
-    click.echo(f"Reproduced {len(runs)} runs: {sum(len(run.measures()) for run in runs):,} episodes.")
+    click.echo(f"Reproduced {_size(runs, studies)}.")
 
 
 @main.command()
@@ -61,35 +65,66 @@ def scripted(names: tuple[str, ...]) -> None:
 @main.command()
 @click.option("--max-usd", type=float, help="Stop at this spend. Running again with a higher one resumes.")
 @click.option("--yes", is_flag=True, help="Do not ask before spending.")
+@interruptible()
 def experiment(max_usd: float | None, yes: bool) -> None:
-    """Run the model in all seven arms and each ablation, after showing the cost. Then report and stage the run."""
+    """Show the full study's cost and ask. Then register it, run it in the kit's own loop, and publish it."""
     settings = load_settings(max_usd=max_usd)
-    suite = settings.suite if "suite" in settings.model_fields_set else "standard"
-    seed = "" if settings.seed is None else f"-seed-{settings.seed}"
-    name = re.sub(r"[^\w.-]+", "-", f"{Path(suite).stem}-{settings.model}{seed}")
-    settle_price(describe_agent(settings), settings, WORK / name)
-    planned = Design(name, suite, "model", GRID_AND_ABLATIONS, settings.seed).plan(settings)
-    click.echo(estimate(planned.manifest, WORK / name))
-    require_model_access(settings)
+    protocol = full_study(settings)
+    folder, seed = RESULTS / protocol.name, None
+    if is_study(folder):
+        study = Study.open(folder)
+    elif folder.exists():
+        raise BenchError(f"{folder} holds something that is no study. Move it away, or choose another BENCH_SEED.")
+    else:
+        settle_price(describe_agent(settings), settings)
+        registration, seed = register(protocol, settings)
+        study = Study(folder, registration)
+    settings = conduct.as_registered(study, settings)
+    click.echo(conduct.forecast(study, settings))
+    if study.registration.agent.kind == "model":
+        require_model_access(settings)
     cap = f"at most about ${settings.max_usd:g}" if settings.max_usd else "with no cap (MAX_USD sets one)"
     if not yes and not click.confirm(f"\nSpend this, {cap}?", err=True):
         raise BenchError("Nothing was run.")
-    run = run_whole(planned, WORK / name)
-    click.echo(render(summarize([run]), "table"))
-    stage(run, name)
-    _write_tables()
-    click.echo(f"\nFor the page: bench report {WORK / name} --format html --out report.html")
+    if seed is not None:
+        study.save(seed)
+    if not yes and conduct.uncommitted(study):
+        click.pause(f"Commit {folder / REGISTRATION} now, so that it precedes the runs. Then press a key.", err=True)
+    try:
+        conduct.run_in_loop(study, settings)
+    finally:
+        _write_tables()
+    findings = Findings(Study.open(folder))
+    click.echo(render(findings.report, "table", first=findings.tables()))
+    click.echo(f"\nFor the page: bench report {folder} --out report.html")
 
 
 @main.command()
 def tables() -> None:
-    """Write the tables again, after adding or removing a run by hand."""
+    """Write the pages and charts again, after a change to results/."""
     _write_tables()
 
 
+@main.command()
+@click.option("--out", type=click.Path(path_type=Path), default="site/index.html", show_default=True)
+def site(out: Path) -> None:
+    """Write the HTML report on what the README leads with."""
+    deliver([site_page(published_runs(), published_studies(), load_settings()).encode()], out)
+    click.echo(f"The page is in {out}")
+
+
 def _write_tables() -> None:
-    for page, text in pages(published_runs()).items():
+    studies = published_studies()
+    found = findings_of(studies)
+    for page, text in pages(published_runs(), studies, found).items():
         page.write_text(text, encoding="utf-8")
+    for each in found:
+        write_chart(each)
+
+
+def _size(runs: Sequence[RunFolder], studies: Sequence[Study]) -> str:
+    every = [*runs, *(run for study in studies for run in study.runs.values())]
+    return f"{len(every)} runs with {sum(len(run.measures()) for run in every):,} episodes"
 
 
 def _require_none(problems: Iterable[str]) -> None:

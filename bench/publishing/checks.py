@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from bench.core.progress import say
 from bench.publishing.designs import entries_for
-from bench.publishing.pages import pages
+from bench.publishing.pages import findings_of, pages
+from bench.publishing.study import checks
+from bench.publishing.study.folder import Study
+from bench.publishing.study.pages import CHART, chart_holds
 from bench.runs.experiment import Experiment
 from bench.runs.folder import RunFolder
 from bench.runs.replay import Replay
@@ -13,20 +17,28 @@ from bench.settings import Settings
 
 
 class Checker:
-    def __init__(self, runs: Sequence[RunFolder], settings: Settings) -> None:
+    def __init__(self, runs: Sequence[RunFolder], settings: Settings, studies: Sequence[Study] = ()) -> None:
         self._runs = runs
+        self._studies = studies
         self._settings = settings
         self._suite = suite_builder(settings)
 
     def offline(self) -> Iterator[str]:
-        if not self._runs:
+        if not self._runs and not self._studies:
             yield "results/ holds no run"
             return
         for run in self._runs:
             yield from (f"{run.path}: {problem}" for problem in find_problems(run, self._suite(run)))
-        for page, text in pages(self._runs).items():
-            if page.read_text(encoding="utf-8") != text:
+        if problems := [problem for study in self._studies for problem in checks.offline_problems(study)]:
+            yield from problems  # A report on runs that do not hold may not be possible.
+            return
+        found = findings_of(self._studies)
+        for page, text in pages(self._runs, self._studies, found).items():
+            if not page.exists() or page.read_text(encoding="utf-8") != text:
                 yield f"{page}: its tables are not those that results/ gives"
+        for each in found:
+            if not chart_holds(each):
+                yield f"{each.study.path / CHART}: it is not the chart that the study's runs give"
 
     def again(self) -> Iterator[str]:
         """A script is run again. A model cannot be, so its tool calls are."""
@@ -34,6 +46,10 @@ class Checker:
             scripted = run.manifest.agent.kind == "scripted"
             problems = self._rerun(run) if scripted else Replay(run, self._suite(run), self._settings).find_problems()
             yield from (f"{run.path}: {problem}" for problem in problems)
+        for study in self._studies:
+            if not (study.stop and study.stop.withdrawn):  # Its tasks or tools have been changed since.
+                changed = list(checks.regenerated_problems(study, self._suite))
+                yield from changed or checks.replay_problems(study, self._suite, self._settings, say)
 
     def _rerun(self, run: RunFolder) -> Iterator[str]:
         manifest, suite = run.manifest, self._suite(run)

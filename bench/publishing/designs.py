@@ -1,5 +1,6 @@
 """Which runs are published."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from bench.core.arm import Variant
 from bench.core.errors import BenchError
 from bench.core.protocol import Feature
 from bench.engines import ENGINES, reference_engine
+from bench.publishing.study.protocol import Ablation, Draw, Protocol
 from bench.runs.experiment import Experiment, choose_entries
 from bench.runs.folder import RunFolder
 from bench.runs.scheduler import Entry
@@ -64,3 +66,24 @@ SCRIPTED = (
     *(Design(f"standard-{agent}", "standard", agent, _ANY_ARM) for agent in ("naive", "refuse", "guess")),
     Design("coverage-reference", "coverage", "reference", _keeping(EVERY_SWITCH, "sql")),
 )
+
+
+def full_study(settings: Settings) -> Protocol:
+    """What `make experiment` registers. The settings may choose the suite and the seed."""
+    chosen = "suite" in settings.model_fields_set
+    seed = "" if settings.seed is None else f"-seed-{settings.seed}"
+    agent = settings.model if settings.agent == "model" else f"scripted-{settings.agent}"
+    variants = GRID_AND_ABLATIONS if settings.agent == "model" else _keeping(GRID_AND_ABLATIONS, "sql")
+    return Protocol(
+        name=re.sub(r"[^\w.-]+", "-", f"{Path(settings.suite).stem if chosen else 'full'}-{agent}{seed}"),
+        question="Does an agent answer more correctly, with fewer tokens and calls, when the data is in Timelake?",
+        seed="fresh" if settings.seed is None else settings.seed,
+        draw=tuple(Draw(suite=suite) for suite in ([settings.suite] if chosen else ["estate", "standard"])),
+        arms=GRID_ARMS,
+        ablation=tuple(Ablation(arm=each.arm, without=each.without) for each in variants if each.without),
+        at_once=settings.jobs,
+        subject=_ABLATED,
+        comparisons=("arms", "engine", "tools", "ablation"),
+        exclusions="None. An episode that meets an infrastructure error is run again.",
+        stopping="When every episode has ended. A cap on the spend only pauses the study.",
+    )

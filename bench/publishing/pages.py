@@ -1,4 +1,4 @@
-"""The tables that the README and `results/README.md` hold between two markers. They show no times."""
+"""What the README and `results/README.md` hold between two markers, and the other generated pages."""
 
 import re
 from collections.abc import Sequence
@@ -7,12 +7,19 @@ from pathlib import Path
 
 from bench.core.errors import BenchError
 from bench.publishing.staging import RESULTS
+from bench.publishing.study.findings import Findings
+from bench.publishing.study.folder import Study
+from bench.publishing.study.pages import PAGE, front, leading, study_page
 from bench.report import models, tables, wording
 from bench.report.opening import opening
+from bench.report.page.html import render_html
+from bench.report.page.series import pool_plots
+from bench.report.pool import pool_runs
 from bench.report.records import ArmSummary, Report
-from bench.report.summary import summarize
+from bench.report.summary import summarize, summarize_pool
 from bench.report.text import markdown_grid, render_opening
 from bench.runs.folder import RunFolder
+from bench.settings import Settings
 
 README = Path("README.md")
 DETAILS = RESULTS / "README.md"
@@ -22,17 +29,33 @@ _COUNTS = {figure: name for figure, name in tables.COUNTS.items() if figure != "
 _BLOCK = re.compile(r"(?<=<!-- results:start -->\n).*?(?=<!-- results:end -->)", re.DOTALL)
 
 
-def pages(runs: Sequence[RunFolder]) -> dict[Path, str]:
-    """Each page's whole text, with its tables made afresh from these runs."""
+def findings_of(studies: Sequence[Study]) -> list[Findings]:
+    return [Findings(study) for study in studies if study.has_answer]
+
+
+def pages(runs: Sequence[RunFolder], studies: Sequence[Study] = (), found: Sequence[Findings] = ()) -> dict[Path, str]:
+    """Each page's whole text, made afresh. `found` are the findings of those studies that have any."""
     ordered = sorted(
         runs, key=lambda run: (run.manifest.suite.name != HEADLINE_SUITE, run.manifest.suite_fingerprint, _rank(run))
     )
     reports = [summarize(list(same)) for _, same in groupby(ordered, lambda run: run.manifest.suite_fingerprint)]
-    headline = [_section(report, ablations=False) for report in reports if report.suite == HEADLINE_SUITE]
+    by_path = {each.study.path: each for each in found}
     return {
-        README: _filled(README, headline),
-        DETAILS: _filled(DETAILS, [_section(each, ablations=True) for each in reports]),
+        README: _filled(README, front(studies, leading(found))),
+        DETAILS: _filled(DETAILS, [_section(each) for each in reports]),
+        **{study.path / PAGE: study_page(study, by_path.get(study.path)) for study in studies},
     }
+
+
+def site_page(runs: Sequence[RunFolder], studies: Sequence[Study], settings: Settings) -> str:
+    """The HTML report on the study that the README leads with or, until there is one, on the headline suite's runs."""
+    if lead := leading(findings_of(studies)):
+        return render_html(lead.report, lead.pool, pool_plots(lead.pool, settings), lead.tables())
+    headline = sorted((run for run in runs if run.manifest.suite.name == HEADLINE_SUITE), key=_rank)
+    if not headline:
+        raise BenchError(f"{RESULTS} holds neither a finished study nor a run of {HEADLINE_SUITE}.")
+    pool = pool_runs([run for run in headline if run.manifest.suite == headline[0].manifest.suite])
+    return render_html(summarize_pool(pool), pool, pool_plots(pool, settings))
 
 
 def _rank(run: RunFolder) -> tuple[bool, bool, str]:
@@ -47,10 +70,10 @@ def _filled(page: Path, sections: Sequence[str]) -> str:
     return text
 
 
-def _section(report: Report, *, ablations: bool) -> str:
+def _section(report: Report) -> str:
     modelled = any(arm.tokens for arm in report.arms)
     headers = ["Agent", "Arm", "Correct", "Accuracy (95% interval)", *_COUNTS.values(), *["Tokens", "USD"] * modelled]
-    rows = [_row(arm)[: len(headers)] for arm in report.arms if ablations or not arm.without]
+    rows = [_row(arm)[: len(headers)] for arm in report.arms]
     heading = (
         f"`{report.suite}`, seed {report.seed}: {report.tasks} tasks from {report.templates} templates. "
         "Figures are means for one episode."

@@ -23,13 +23,17 @@ _TERMINAL_FAILURES = 10
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
-def render(report: Report, format: TextFormat = "table", width: int | None = None) -> str:
-    """The text, with no line end after its last line. `width` is by default the terminal's, up to `WIDTH`."""
+def render(report: Report, format: TextFormat = "table", width: int | None = None, first: Iterable[Table] = ()) -> str:
+    """The text, with no line end after its last line. `width` is by default the terminal's, up to `WIDTH`.
+
+    `first` are further tables, which follow the opening.
+    """
     layout = _Layout(format == "markdown", width or _terminal_width())
     notes = [*tables.remarks(report), *([tables.COMPARISON_KEY] if tables.shown_comparisons(report) else [])]
     blocks = [
         render_opening(opening(report), report.caveats, format, width),
         layout.paragraph(scope(report)),
+        *map(layout.table, first),
         *(layout.table(table) for table in all_tables(report, everything=layout.markdown) if table.rows),
         layout.bullets(notes),
     ]
@@ -56,7 +60,7 @@ class _Layout:
         return "\n".join(self.paragraph(f"- {item}", "  ") for item in items)
 
     def table(self, table: Table) -> str:
-        return _markdown_table(table) if self.markdown else terminal_table(table, self.width)
+        return markdown_table(table) if self.markdown else terminal_table(table, self.width)
 
 
 def all_tables(report: Report, *, everything: bool) -> Iterator[Table]:
@@ -152,7 +156,7 @@ def markdown_grid(table: Table) -> str:
     return tabulate(rows, headers, tablefmt="pipe", colalign=alignment, disable_numparse=True)
 
 
-def _markdown_table(table: Table) -> str:
+def markdown_table(table: Table) -> str:
     parts = [
         table.title and f"### {escape_markdown(table.title)}",
         markdown_grid(table),

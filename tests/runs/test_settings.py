@@ -5,13 +5,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 
 from bench.agents.choice import describe_agent
 from bench.core.errors import InputError
 from bench.core.userfiles import read_toml
-from bench.publishing import __main__ as publishing
-from bench.publishing.designs import Design
+from bench.publishing.designs import Design, full_study
 from bench.runs.plan import resume_differences
 from bench.settings import VARIABLES, load_settings
 from tests.runs.test_command import LOCAL, invoke
@@ -128,8 +126,7 @@ def test_the_experiment_takes_the_seed_and_the_published_scripts_do_not(monkeypa
     monkeypatch.setattr(
         "bench.publishing.designs.Experiment.plan", lambda settings, *_: SimpleNamespace(manifest=settings.seed)
     )
-    monkeypatch.setattr(publishing, "estimate", lambda seed, out: f"{seed} in {out}")
-    assert CliRunner().invoke(publishing.main, ["experiment"]).stdout == "None in runs/standard-claude-sonnet-5-6\n"
+    assert (full_study(load_settings()).name, full_study(load_settings()).seed) == ("full-claude-sonnet-5-6", "fresh")
     monkeypatch.setenv("BENCH_SEED", "0")
-    assert CliRunner().invoke(publishing.main, ["experiment"]).stdout == "0 in runs/standard-claude-sonnet-5-6-seed-0\n"
+    assert (full_study(load_settings()).name, full_study(load_settings()).seed) == ("full-claude-sonnet-5-6-seed-0", 0)
     assert Design("name", "smoke", "reference", ()).plan(load_settings()).manifest is None

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,8 @@ _COST_AXES = {
 }
 
 
-def render_html(report: Report, pool: Pool, plots: Plots) -> str:
+def render_html(report: Report, pool: Pool, plots: Plots, first: Iterable[tables.Table] = ()) -> str:
+    """`first` are further tables, which follow the opening."""
     environment = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -44,6 +45,7 @@ def render_html(report: Report, pool: Pool, plots: Plots) -> str:
     script = "\n".join(_static(name) for name in _SCRIPTS)
     return environment.get_template("report.html").render(
         report=report,
+        first=first,
         leads=list(opening(report)),
         agents={agent: [entry.position for entry in entries] for agent, entries in pool.by_agent().items()},
         caveats=[*report.caveats, *filter(None, [plots.left_out])],

@@ -11,6 +11,7 @@ from bench.core.dataset import Dataset
 from bench.core.errors import BenchError
 from bench.core.frozen import Frozen
 from bench.core.progress import progress
+from bench.report.pool import Pool
 from bench.runs.records import Manifest
 from bench.scoring.task import Focus, Task
 from bench.settings import Settings
@@ -35,6 +36,17 @@ class Plots:
     by_task: dict[str, Series] = field(default_factory=dict)
     left_out: str = ""
     """Why there are none, where tasks would have had them."""
+
+
+def pool_plots(pool: Pool, settings: Settings) -> Plots:
+    """From each suite that the pool holds."""
+    found = []
+    for suite in dict.fromkeys(run.manifest.suite_fingerprint for run in pool.runs):
+        manifests = [run.manifest for run in pool.runs if run.manifest.suite_fingerprint == suite]
+        own = {task_id for manifest in manifests for task_id in manifest.task_ids}
+        found.append(load_plots(manifests[0], {at: task for at, task in pool.tasks.items() if at in own}, settings))
+    by_task = {task_id: series for each in found for task_id, series in each.by_task.items()}
+    return Plots(by_task, next((each.left_out for each in found if each.left_out), ""))
 
 
 def load_plots(manifest: Manifest, tasks: Mapping[str, Task], settings: Settings) -> Plots:

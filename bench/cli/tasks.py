@@ -50,6 +50,7 @@ def list_(families: Sequence[str], limit: int | None, format_: str, **flags: Any
 
 @command.command()
 @options.suite
+@options.data
 @options.seed
 @click.option("--arm", "arms", multiple=True, metavar="NAME|FILE", help="[default: all]")
 @options.runtime

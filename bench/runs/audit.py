@@ -81,7 +81,7 @@ class Audit:
             f"Suite {suite.spec.name}, seed {suite.spec.seed}: {len(tasks):,} tasks from "
             f"{len({task.template for task in tasks})} templates on {rows:,} rows. Every agent here is a script.",
             _table(verdicts, "Condition", "Tasks", "Share", "Required", "Holds"),
-            "\n".join(self.left_out),
+            "\n".join([*self.left_out, *suite.notes.remarks]),
             _counts("Family", tasks, FAMILIES if authored else (), lambda task: [task.family]),
             _counts("Workload", tasks, WORKLOADS if authored else (), lambda task: [task.workload]),
             _counts("Intent", tagged, intents.values(), lambda task: [intents[each] for each in task.intents]),
@@ -109,7 +109,7 @@ def audit(spec: SuiteSpec, settings: Settings, arms: Sequence[str] = ()) -> Audi
 
 def conditions(suite: Suite, settings: Settings, arms: Sequence[str]) -> Iterable[Condition]:
     solved = [task for task in suite.tasks if task.solved]
-    for arm in arms:
+    for arm in arms if solved else ():
         own = applicable(resolve_arm(arm).engine, solved)
         measures = try_suite(suite, settings, "reference", [arm], own) if own else []
         yield _scored(f"reference in {resolve_arm(arm).name}", own, measures, least=100)

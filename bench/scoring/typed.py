@@ -22,6 +22,8 @@ class TypedCheck(Frozen):
     """How far each end of an interval may be off."""
     aliases: dict[str, str] = Field(default_factory=dict)
     """Other accepted names, each mapped to the entity that it stands for."""
+    unit_unstated: bool = Field(False, exclude_if=lambda unstated: not unstated)
+    """The value may have a unit that its author left out, so 45 % is right for 45 as well as for 0.45."""
 
     def grade(self, expected: Answer, answer: Answer) -> Verdict:
         if expected.refused:
@@ -49,7 +51,8 @@ class TypedCheck(Frozen):
         if value is None:
             return f"the unit does not convert to {unit}"
         rounding = 1e-9 * abs(expected)  # Conversion must not push a value at the very edge outside.
-        return None if abs(value - expected) <= self.tolerance + rounding else "the value is outside the tolerance"
+        off = min(abs(each - expected) for each in ([value, answer.value] if self.unit_unstated else [value]))
+        return None if off <= self.tolerance + rounding else "the value is outside the tolerance"
 
     def _in_unit(self, value: float, given: str, unit: str | None) -> float | None:
         if unit:

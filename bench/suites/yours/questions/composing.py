@@ -118,11 +118,13 @@ class _Composer(Composer):
                 require(times[0] <= micros(plan.period.start) and micros(plan.period.end) <= times[-1], "not sampled")
 
     def order(self) -> None:
+        plan = self.plan
+        require(len(self.rows) > 1 or plan.having or not plan.has_buckets, "the grouping makes only one group")
         if len(self.rows) > 1:
-            kinds = [each for each in meaning.orders(self.plan, len(self.rows)) if each in ("top", "latest")]
+            kinds = [each for each in meaning.orders(plan, len(self.rows)) if each in ("top", "latest")]
             order = Order(kind=self.dice.pick("order", kinds), descending=self.rng.chance(0.7), limit=1)
             self.update(order=order)
-            self.rows = truth.arrange(self.rows, self.plan.measure_names[0], order)
+            self.rows = truth.arrange(self.rows, plan.measure_names[0], order)
 
 
 def composed_tasks(stretches: Sequence[Stretch], seed: int, count: int) -> Iterator[Task]:

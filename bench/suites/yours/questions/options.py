@@ -38,7 +38,7 @@ class Own(Frozen):
 
     question: Text
     id: Label | None = None
-    kind: Label | None = None
+    kind: Annotated[Text, StringConstraints(max_length=60, pattern=r"\w")] | None = None
     """Questions of one kind count as one template in statistics."""
     value: Number | None = None
     unit: Text | None = None
@@ -54,6 +54,11 @@ class Own(Frozen):
     refused: StrictBool = False
     sql: Text | None = None
     note: str = ""
+
+    @field_validator("entities", mode="before")
+    @classmethod
+    def _may_be_one(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
 
     @field_validator("tolerance", mode="before")
     @classmethod

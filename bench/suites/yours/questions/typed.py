@@ -1,6 +1,7 @@
 """A composed plan with one row as a task whose answer is typed, which an arm with no SQL can give too."""
 
 import json
+import math
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -17,14 +18,19 @@ from bench.suites.composed.english import Wording, listed, spoken_period
 from bench.suites.composed.features import cluster, family, intents, tier
 from bench.suites.composed.plan import Companion, Plan, Signal
 from bench.suites.composed.store import MICROS, Store, instant
-from bench.suites.composed.truth import owners, require
+from bench.suites.composed.truth import operate, owners, read, require
 from bench.suites.yours.questions.spelling import KEY, as_query, stored_key
 
-_TOLERANCE = 1e-5
+_DIGITS = {6: "six", 7: "seven", 8: "eight"}
+"""How many significant digits a question may ask for. The tools print ten."""
 _WIDER_TOLERANCE = 1e-4
 """An engine may cut a percentile's weight to six digits, and a time in seconds keeps under seven decimal places."""
+_SHARE_OF_RANGE = 1e-3
 _COUNTS = {"count", "changes"}
 _SPREADS = {"difference", "range", "stddev", "change"}
+_LEVELS = {"convert", "rolling_mean", "rolling_max", "moving_mean", "time_weighted"}
+_LEVELS |= {"mean", "min", "max", "median", "percentile", "first", "last"}
+"""The steps whose result lies among the readings."""
 _UNITS = {
     # The steps that replace the readings' unit.
     **dict.fromkeys(("share_above", "percent_change", "share"), "%"),
@@ -54,24 +60,33 @@ class _Parts:
         if not (self.value and self.unit and is_readable(self.unit)):
             self.unit = None
         self.is_count = bool(self.steps) and self.steps[-1] in _COUNTS
+        self.is_level = set(self.steps) <= _LEVELS
 
 
 def typed_task(plan: Plan, rows: pd.DataFrame, store: Store) -> Task:
-    parts, question = _Parts(plan), " ".join(_Wording(plan).sentences())
+    parts = _Parts(plan)
     series = [store.series(plan.signal, key) for key in plan.scope.keys]
     fractional = any((each.times % MICROS).any() for each in series)
     require(not (fractional and {"rate", "counter_rate"} & set(parts.steps)), "a pause is too inexact to divide by")
     if fractional and {"slope", "time_weighted", "span", "dwell"} & set(parts.steps):
         require(min(np.diff(each.times).min() for each in series) >= MICROS / 20, "pauses are too short to measure")
-    value, tolerance = None, 0.0
+    value, tolerance, digits = None, 0.0, min(_DIGITS)
     if parts.value:
         # Rounded twice, so that the last bit of a sum, which differs between CPUs, decides nothing.
         value = float(f"{float(f'{rows[parts.value].iloc[0]:.12g}'):.9g}")
         largest = max(np.abs(each.columns[plan.signal.column]).max() for each in series)
         require(parts.is_count or abs(value) > 1e-8 * largest, "the result is zero")
         require(value not in (0, 1, 100), "the result can be guessed")
-        wide = fractional or {"median", "percentile"} & set(parts.steps)
-        tolerance = 0.0 if parts.is_count else (_WIDER_TOLERANCE if wide else _TOLERANCE) * abs(value)
+        # Most readings must not pass for the answer, as they might at six digits where all are near 50 Hz.
+        most = _SHARE_OF_RANGE * _range(plan, store) if parts.is_level else math.inf
+        enough = [each for each in _DIGITS if abs(value) / 10 ** (each - 1) <= most]
+        require(enough, "the readings are too much alike")
+        digits = enough[0]
+        if fractional or {"median", "percentile"} & set(parts.steps):
+            tolerance = min(_WIDER_TOLERANCE * abs(value), most)
+        else:
+            tolerance = abs(value) / 10 ** (digits - 1)
+    question = " ".join(_Wording(plan, digits).sentences())
     moment = instant(rows[parts.time].iloc[0]) if parts.time else None
     key = owners(plan, store)[rows["owner"].iloc[0]] if plan.by else plan.scope.keys[0]
     return Task(
@@ -81,12 +96,20 @@ def typed_task(plan: Plan, rows: pd.DataFrame, store: Store) -> Task:
         workload=plan.workload,
         question=question,
         expected=_answer(value, parts.unit, key if plan.by else None, moment),
-        check=TypedCheck(tolerance=tolerance, difference=bool(_SPREADS & set(parts.steps))),
+        check=TypedCheck(tolerance=0 if parts.is_count else tolerance, difference=bool(_SPREADS & set(parts.steps))),
         params={"plan": plan.model_dump(mode="json", exclude_defaults=True)},
         intents=intents(plan),
         labels={"source": "composed", "tier": tier(plan)},
         focus=_focus(plan, key),
     )
+
+
+def _range(plan: Plan, store: Store) -> float:
+    """Of the readings that the question is about, in the answer's unit."""
+    readings = read(plan, store)
+    for each in plan.operators:
+        readings = operate(readings, each) if each.conversion else readings
+    return float(np.ptp(readings["value"].to_numpy()))
 
 
 def solve_plan(plan: Plan) -> Script:
@@ -114,6 +137,10 @@ def _focus(plan: Plan, key: str) -> Focus | None:
 
 class _Wording(Wording):
     """It names tables and columns as they are stored, since they may have no description."""
+
+    def __init__(self, plan: Plan, digits: int) -> None:
+        super().__init__(plan)
+        self.digits = _DIGITS[digits]
 
     def readings(self) -> Iterator[str]:
         plan, signal = self.plan, self.plan.signal
@@ -145,7 +172,7 @@ class _Wording(Wording):
             asked.append(f"{time}{midnight} as both ends of the interval")
         if parts.value:
             unit = f"with the unit {parts.unit}" if parts.unit else "with no unit"
-            digits = "" if parts.is_count else f", {unit} and to at least six significant digits"
+            digits = "" if parts.is_count else f", {unit} and to at least {self.digits} significant digits"
             asked.append(f"{'its' if not plan.grouping else 'the'} {self.measures[0]} as the number{digits}")
         chosen = f"Pick {self.order(plan.order).removeprefix(', only for ')}. " if plan.order else ""
         return f"{chosen}Give {listed(asked)}."

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 
 from bench.core.errors import InputError
@@ -65,7 +66,7 @@ def _key(heading: str) -> str:
 
 def _cell(key: str, cell: str, decimal: str | None, separator: str) -> object:
     if key == "tolerance" and cell.endswith("%"):
-        return f"{_number(cell[:-1].strip(), decimal, separator):f}%"
+        return f"{Decimal(str(_number(cell[:-1].strip(), decimal, separator))):f}%"
     if key in ("value", "tolerance", "slack_seconds"):
         return _number(cell, decimal, separator)
     if key in ("time", "start", "end"):

@@ -146,7 +146,8 @@ def test_a_sheet_reads_alike_however_it_was_saved(tmp_path, text):
         ("question,time\nA?,01/02/2026 08:00\n", "line 2: .*UTC offset"),
         ('question,entities\nA?,"a, b"\n', r"line 2: .*Put \| between"),
         ('question,value\n"A?,1\n', "line 2, is not valid CSV"),
-        ("question,answer\nA?,1\n", "column 'answer'. The columns are question, "),
+        ("question,value,tolerence\nA?,1,2\n", "column 'tolerence'. Name it tolerance"),
+        ("question,value,Value\nA?,1,2\n", "value more than once"),
         ("frage,value\nA?,1\n", "no header with a column named question"),
         ("question,value\n", "no question below"),
     ],
@@ -154,6 +155,11 @@ def test_a_sheet_reads_alike_however_it_was_saved(tmp_path, text):
 def test_a_sheet_that_is_wrong_or_ambiguous_says_where(tmp_path, text, fault):
     with pytest.raises(InputError, match=f"q.csv.*{fault}"):
         from_sheet(tmp_path, text)
+
+
+def test_a_column_of_the_users_is_passed_over_aloud(tmp_path, capsys):
+    assert from_sheet(tmp_path, "question,Asked by,value\nA?,Ann,2\n") == (Own(question="A?", value=2),)
+    assert "'asked_by'" in capsys.readouterr().err
 
 
 def test_the_decimal_sign_settles_a_number(tmp_path):

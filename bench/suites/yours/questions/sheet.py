@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
+from difflib import get_close_matches
 from pathlib import Path
 
 from bench.core.errors import InputError
+from bench.core.progress import warn
 from bench.core.userfiles import read_text
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -26,25 +28,34 @@ def read_sheet(path: Path, keys: Sequence[str], decimal: str | None) -> list[tup
             continue
     else:
         raise InputError(f"{path} has no header with a column named question, beside any of {', '.join(keys[1:])}.")
-    for name in filter(None, header):
-        if name not in keys or header.count(name) > 1:
-            raise InputError(f"{path} has an unknown or repeated column {name!r}. The columns are {', '.join(keys)}.")
+    _check_header(path, header, keys)
     questions = []
     for line, row in rows:
-        place, content = f"{path}, line {line}", {}
+        place, content = f"{path}, line {line}", dict[str, object]()
         for number, cell in enumerate(row):
             if not cell:
                 continue
             if not (key := header[number] if number < len(header) else ""):
                 raise InputError(f"{place}: {cell[:60]!r} is under no heading. Quote a cell that holds {separator!r}.")
             try:
-                content[key] = _cell(key, cell, decimal, separator)
+                content |= {key: _cell(key, cell, decimal, separator)} if key in keys else {}
             except ValueError as error:
                 raise InputError(f"{place}: {key} is {cell[:60]!r}. {error}.") from None
         questions.append((place, content))
     if not questions:
         raise InputError(f"{path} has no question below its header.")
     return questions
+
+
+def _check_header(path: Path, header: Sequence[str], keys: Sequence[str]) -> None:
+    """A sheet may have columns of its own, but a misspelled tolerance would change marks."""
+    for name in filter(None, header):
+        if name in keys and header.count(name) > 1:
+            raise InputError(f"{path} has the column {name} more than once.")
+        if name not in keys:
+            if near := get_close_matches(name, keys, 1, 0.75):
+                raise InputError(f"{path} has a column {name!r}. Name it {near[0]}, or less like that to leave it out.")
+            warn(f"The column {name!r} of {path} is not read. Those that are: {', '.join(keys)}.")
 
 
 def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

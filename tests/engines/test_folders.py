@@ -25,8 +25,10 @@ registered = pytest.mark.parametrize("engine", list(ENGINES))
 
 ORDINARY_WORDS = {"files"}
 """Such a name counts only where it stands alone in quotes, or as a module."""
-ALLOWED = re.compile(r"(MAIN_ARMS|DEFAULT_SUBJECTS)\b[^=]* = ")
-"""The list of main arms, and the report's default subject. The third exception is bench/compat."""
+ALLOWED = re.compile(r"(MAIN_ARMS|DEFAULT_SUBJECTS|_LIBRARIES)\b[^=]* = ")
+"""The list of main arms, the report's default subject, and the libraries whose versions key the cache."""
+EXEMPT = dict.fromkeys(("duckdb", "files"), PACKAGE / "suites" / "yours")
+"""Beside bench/compat. There they are the library that reads a user's tables, and a key of the suite file."""
 
 
 def mentions(engine, text):
@@ -41,7 +43,7 @@ def test_nothing_outside_its_folder_names_it(engine):
         for file in PACKAGE.rglob("*")
         if file.is_file()
         and "__pycache__" not in file.parts
-        and not {PACKAGE / "compat", PACKAGE / "engines" / engine} & set(file.parents)
+        and not {PACKAGE / "compat", PACKAGE / "engines" / engine, EXEMPT.get(engine)} & set(file.parents)
     ]
     assert PACKAGE / "arms" / "launch.py" in outside
     found = {str(file.relative_to(PACKAGE)): mentions(engine, file.read_text(errors="replace")) for file in outside}

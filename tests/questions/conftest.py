@@ -68,7 +68,7 @@ def _shapes():
     # Irregular, out of order, and with times that repeat.
     yield table("ragged", rng.shuffled(np.cumsum(rng.integers(n, 0, 12)) * 120), level=rng.integers(n, 0, 500))
     yield table("fast", np.arange(9_000) * 0.1, volts=wave(9_000, "fast", 0.5))
-    yield table("daily", np.arange(400) * 86_400, price=wave(400, "daily", 1e6))
+    yield table("daily", np.arange(400) * 86_400, price=wave(400, "daily", 1e4))
 
 
 SHAPES = {described.name: (described, rows) for described, rows in _shapes()}

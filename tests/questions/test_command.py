@@ -37,9 +37,9 @@ def suite(tmp_path):
 
 
 def test_the_audit_passes_and_says_what_it_could_not_check(suite):
-    lines = " ".join(bench("tasks", "audit", *suite(5), "--arm", "duckdb", "--runtime", "local").stdout.split())
-    assert "reference in duckdb 10 of 10" in lines
-    assert "guess 0 of 12" in lines
+    lines = " ".join(bench("tasks", "audit", *suite(6), "--arm", "duckdb", "--runtime", "local").stdout.split())
+    assert "reference in duckdb 12 of 12" in lines
+    assert "guess 0 of 14" in lines
     assert "Not audited: whether your own questions (2)" in lines
     assert "No counter reset was injected" in lines
 
@@ -50,6 +50,6 @@ def test_a_run_of_own_questions_has_too_few_kinds_and_outlives_their_file(suite,
     assert [task["expected"] for task in listed] == [{"value": 400}, {"value": 15}]
     assert "Run a model" in bench("run", *flags, "--agent", "reference", code=2).stderr
     bench("run", *flags, "--agent", "guess", "--out", "run")
-    assert "only 2 templates" in " ".join(bench("report", "run").stdout.split())
+    assert "only 2 kinds of question, too few to support an interval" in " ".join(bench("report", "run").stdout.split())
     (tmp_path / "mine" / "questions.csv").unlink()
     bench("verify", "run")

@@ -64,7 +64,7 @@ class Data:
                         writer.write(reader.table.model_copy(update={"series_table": about}), piece)
                         if not reader.time and len(piece) == reader.rows:
                             lists[name] = piece
-                for line in (*stage.found, *stage.remarks):
+                for line in stage.found:
                     say(f"  {line}")
                 remarks += [f"Table {name}: {remark}" for remark in stage.remarks]
             if self.contents() != contents:

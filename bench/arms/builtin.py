@@ -108,6 +108,7 @@ class KitArm:
             place=place,
             serve=_server(python, "serve", self.engine, store, *reading, *options),
             check=_server(python, "check", self.engine, store, *reading, "--progress"),
+            holds=ENGINES[self.engine].holds,
             sharing="reset" if runs_python else "shared",
             image=image,
         )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from bench.arms.processes import Launcher
 from bench.arms.secrets import Secrets
+from bench.core.catalog import Table
 from bench.core.changes import Changes
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Deployment:
     sharing: Sharing
     check: tuple[str, ...] = ()
     """The command that reads the rows back, which only the kit's servers have."""
+    holds: Callable[[Table], bool] = lambda table: True
+    """Which tables `check` must find."""
     receipt: Path | None = None
     """Where a check that passed is noted. Its name follows from every byte that the check depends on."""
     image: Image | None = None

@@ -56,10 +56,12 @@ def inspect(name: str, launcher: Launcher, deployment: Deployment, dataset: Data
 
 
 def _read_back(name: str, launcher: Launcher, deployment: Deployment, dataset: Dataset) -> ReadBack:
-    with progress(f"Checking the rows of {name}", dataset.catalog.rows) as advance:
+    catalog = dataset.catalog
+    held = {table.name: catalog.fingerprints[table.name] for table in catalog.tables if deployment.holds(table)}
+    with progress(f"Checking the rows of {name}", sum(each.rows for each in held.values())) as advance:
         output = launcher.run(f"Reading back the rows of {name}", deployment.check, advance)
     found = ReadBack.model_validate_json(output)
-    for table, expected in dataset.catalog.fingerprints.items():
+    for table, expected in held.items():
         if (actual := found.fingerprints.get(table)) != expected:
             holds = f"{actual.rows:,} rows with fingerprint {actual.hash}" if actual else "nothing"
             raise BenchError(

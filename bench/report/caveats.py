@@ -19,6 +19,7 @@ def caveats(pool: Pool) -> Iterator[str]:
         manifests = [run.manifest for run in pool.runs_of(agent)]
         found = (
             _missing_shards(entries),
+            _inapplicable(entries),
             _gaps(entries),
             _reruns(entries),
             _inequalities(entries),
@@ -93,7 +94,7 @@ def _reruns(entries: Sequence[Entry]) -> Iterator[str]:
 def _missing_shards(entries: Sequence[Entry]) -> Iterator[str]:
     arms: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
-        held = {key.task_id for key in entry.planned}
+        held = {key.task_id for key in entry.planned}.union(*entry.inapplicable.values())
         for task_ids, count in dict.fromkeys((run.manifest.task_ids, run.manifest.shard.count) for run in entry.runs):
             if absent := [str(at + 1) for at in range(count) if not held.issuperset(task_ids[at::count])]:
                 noun, verb = ("shard", "is") if len(absent) == 1 else ("shards", "are")
@@ -102,6 +103,16 @@ def _missing_shards(entries: Sequence[Entry]) -> Iterator[str]:
     for gap, labels in arms.items():
         where = "" if len(labels) == len(entries) else f" in {wording.listing(labels)}"
         yield f"{gap}{where}. The figures and the spend cover only the rest."
+
+
+def _inapplicable(entries: Sequence[Entry]) -> Iterator[str]:
+    for entry in {entry.variant.arm: entry for entry in entries if entry.inapplicable}.values():
+        counts = {reason: len(task_ids) for reason, task_ids in sorted(entry.inapplicable.items())}
+        skipped, run = sum(counts.values()), len({key.task_id for key in entry.planned})
+        yield (
+            f"not applicable to {entry.variant.arm}, and so neither run nor scored there: {skipped:,} of "
+            f"{wording.count(skipped + run, 'task')} ({'; '.join(f'{n:,} since {why}' for why, n in counts.items())})."
+        )
 
 
 def _gaps(entries: Sequence[Entry]) -> Iterator[str]:

@@ -85,6 +85,7 @@ def summarize_arm(pool: Pool, entry: Entry) -> ArmSummary:
         engine=entry.info and entry.info.engine,
         edition=entry.info.versions.get("edition") if entry.info else None,
         changes=entry.info.changes.summary if entry.info and entry.info.changes else None,
+        inapplicable=sum(map(len, entry.inapplicable.values())),
         planned=len(entry.planned),
         scored=sum(each.correct is not None for each in episodes),
         correct=sum(each.correct is True for each in episodes),

@@ -59,6 +59,15 @@ class Entry:
                 by_task[measures.task_id].append(measures)
         return dict(by_task)
 
+    @property
+    def inapplicable(self) -> dict[str, set[str]]:
+        """By reason, the tasks of its runs that do not apply to the arm."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for manifest in (run.manifest for run in self.runs):
+            for reason, task_ids in manifest.inapplicable.get(self.variant.arm, {}).items():
+                found[reason] |= set(task_ids) & set(manifest.own_task_ids)
+        return {reason: task_ids for reason, task_ids in found.items() if task_ids}
+
     def means(self, figure: Figure, task_ids: Iterable[str]) -> list[float] | None:
         """Each task's mean over its repeats, or None if an episode lacks the figure."""
         means = []

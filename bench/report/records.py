@@ -5,6 +5,7 @@ on the machine or the day is only under `provenance`.
 """
 
 from collections.abc import Iterable
+from operator import not_
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
@@ -88,6 +89,8 @@ class ArmSummary(Frozen):
     changes: str | None = None
     """For a variant of an arm, its base and what was changed."""
 
+    inapplicable: int = Field(0, exclude_if=not_)
+    """Tasks that do not apply to the arm. They are in none of its counts or figures."""
     planned: int
     scored: int
     correct: int

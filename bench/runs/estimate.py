@@ -24,7 +24,7 @@ def estimate(manifest: Manifest, out: Path | None = None) -> str:
 
 def heading(manifest: Manifest) -> list[str]:
     planned, arms = sum(1 for _ in manifest.planned()), len(manifest.variants)
-    tasks = len(manifest.task_ids[manifest.shard.index - 1 :: manifest.shard.count])
+    tasks = len(manifest.own_task_ids)
     skipped = tasks * arms * manifest.repeats - planned
     less = f", less {skipped} that do not apply" if skipped else ""
     return [

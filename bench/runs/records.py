@@ -74,12 +74,17 @@ class Manifest(Frozen):
     arms: tuple[StartedArm, ...] = ()
     """One for each variant started so far, and another for each further image that a shard or a resumed run built."""
 
+    @property
+    def own_task_ids(self) -> tuple[str, ...]:
+        """Those of this shard."""
+        return self.task_ids[self.shard.index - 1 :: self.shard.count]
+
     def planned(self, variant: Variant | None = None) -> Iterator[EpisodeKey]:
         """This folder's episodes, in one variant or in all. A shard has the same tasks in each, if they apply."""
         for each in self.variants if variant is None else (variant,):
             skipped = self.skipped(each.arm)
             for repeat in range(1, self.repeats + 1):
-                for task_id in self.task_ids[self.shard.index - 1 :: self.shard.count]:
+                for task_id in self.own_task_ids:
                     if task_id not in skipped:
                         yield EpisodeKey(each.arm, each.without, task_id, repeat)
 

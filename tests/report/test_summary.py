@@ -219,3 +219,15 @@ def test_only_seconds_and_provenance_depend_on_the_day(tmp_path):
     (slow.path / EPISODES).write_bytes(b"".join(reversed(list(slow.lines(EPISODES)))))
     assert summarize([first]).arms != summarize([slow]).arms
     assert timeless(summarize([first])) == timeless(summarize([slow]))
+
+
+def test_tasks_that_do_not_apply_are_counted_and_the_rest_are_paired(tmp_path):
+    tasks = make_tasks()
+    skipped = {"they need text": tuple(task.id for task in tasks[:6]), "they need versions": (tasks[6].id,)}
+    run = make_run(tmp_path / "run", ("timelake-mcp", "duckdb", "files"), tasks=tasks, inapplicable={"files": skipped})
+    report = summarize([run])
+    assert [(arm.inapplicable, arm.planned, arm.correct) for arm in report.arms] == [(0, 40, 40)] * 2 + [(7, 33, 33)]
+    assert [row.tasks for row in report.comparisons[0].rows] == [40, 33]
+    said = " ".join(report.caveats)
+    assert "nor scored there: 7 of 40 tasks (6 since they need text; 1 since they need versions)." in said
+    assert "missing" not in said

@@ -30,6 +30,8 @@ USER_ID = 10001
 PYTHON = "3.13"
 
 _GLIBC_MINORS = range(17, 42)
+_BUILDERS_OWN = ("Step ", " ---> ", "Removing intermediate container ")
+"""Lines that would bury the cause of a failure. Docker's error names the command that failed."""
 _BOOTSTRAP = ("mmdebstrap", "--quiet", "--variant=minbase", "trixie")
 
 
@@ -144,7 +146,8 @@ class Builder(Images):
                     decode=True,
                 ):
                     text = event.get("stream", "").replace("\x1b[91m", "").replace("\x1b[0m", "")
-                    output.extend(line for line in text.splitlines(keepends=True) if not relayed(line, advance))
+                    lines = (line for line in text.splitlines(keepends=True) if not line.startswith(_BUILDERS_OWN))
+                    output.extend(line for line in lines if not relayed(line, advance))
                     if "error" in event:
                         raise BenchError(f"Building {layer.title} failed.\n{gist(''.join(output))}\n{event['error']}")
 

@@ -26,6 +26,7 @@ from tests.arms.support import ask, opened
 from tests.query.arms import runtime_of
 from tests.support.engines import marks
 from tests.support.messages_server import MessagesServer, call, message
+from tests.support.paths import ROOT
 from tests.support.tiny_suite import experiment, settings_for, tiny_suite
 
 pytestmark = pytest.mark.anyio
@@ -161,6 +162,13 @@ async def test_a_misspelt_setting_is_named():
     with pytest.raises(BenchError, match=r"read.dedupe"):
         async with opened(variant("[settings]\nread_dedupe = false"), "local"):
             pytest.fail("the arm opened")
+
+
+@pytest.mark.parametrize(("example", "refuses"), [("reworded", False), ("worse", True)])
+async def test_the_examples_start_and_only_the_worse_refuses_a_nested_query(example, refuses):
+    nested = "SELECT * FROM (" * 5 + "SELECT 1" + ")" * 5
+    async with opened(str(ROOT / f"examples/variants/{example}.toml"), "local") as arm, arm.episode() as session:
+        assert (await session.call("run_sql", {"sql": nested})).is_error == refuses
 
 
 CHANGES = """

@@ -4,9 +4,10 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from typing import Any
 
 import httpx2
-from mcp.client.streamable_http import TransportStreams, streamable_http_client
+from mcp.client.streamable_http import streamable_http_client
 
 from bench.arms.secrets import Secrets
 from bench.core.errors import InputError
@@ -33,7 +34,7 @@ class Endpoint:
         raise InputError(f"The url of the arm {arm}, {url}, does not give an address such as https://HOST/mcp.")
 
     @asynccontextmanager
-    async def connect(self, refused: Callable[[str], None]) -> AsyncIterator[TransportStreams]:
+    async def connect(self, refused: Callable[[str], None]) -> AsyncIterator[Any]:
         """`refused` is told of each HTTP failure that a request's content cannot have caused. MCP's client hides it."""
 
         async def notice(response: httpx2.Response) -> None:

@@ -57,7 +57,8 @@ def command(
             tripped = replay.tripped
             _write(replay, replayed.describe(replay), form)
         else:
-            change = compare_runs(RunFolder(base), new and RunFolder(new), fail_on, base_arm or arm, new_arm or arm)
+            other = RunFolder(new) if new else None
+            change = compare_runs(RunFolder(base), other, fail_on, base_arm or arm, new_arm or arm)
             tripped = change.tripped
             _write(change, text.describe(change), form)
     except (BenchError, OSError) as error:

@@ -115,6 +115,11 @@ def arm_differences(old: StartedArm, new: StartedArm) -> list[str]:
     return [*changed, *_differences(_arm(old), _arm(new)), *tool_differences(old.info, new.info)]
 
 
+def setup_differences(old: ArmInfo, new: ArmInfo) -> list[str]:
+    """In storage, indexes and rollups, where both recorded them. One build may fail to make what another does."""
+    return list(_differences(old.setup, new.setup)) if old.setup and new.setup else []
+
+
 def change_differences(old: Changes | None, new: Changes | None) -> list[str]:
     """What differs between two variants. None stands for an arm that is no variant."""
     return list(_differences(_changes(old), _changes(new)))

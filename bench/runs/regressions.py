@@ -13,7 +13,7 @@ from bench.core.errors import InputError
 from bench.core.frozen import Frozen
 from bench.core.progress import progress
 from bench.runs.folder import RunFolder
-from bench.runs.plan import arm_differences, other_version, started_arm
+from bench.runs.plan import arm_differences, other_version, setup_differences, started_arm
 from bench.runs.records import Episode, StartedArm
 from bench.runs.replay import SUBMITTED, Resent, open_as_recorded, send_again
 from bench.runs.signals import run_until_signalled
@@ -73,6 +73,7 @@ class Regressions:
                 now = started_arm(manifest, variant, running.info)
                 comparable = now if manifest.format > 1 else now.model_copy(update={"words": None})
                 self.differences = arm_differences(self.started, comparable)
+                self.differences += setup_differences(self.started.info, now.info)
                 with progress(f"Replaying on {variant.label}", len(episodes)) as step:
                     for episode in episodes:  # One at a time, so that no call waits for another.
                         await self._check(episode, running)

@@ -7,7 +7,7 @@ from bench.agents.prompts import ACCEPTED
 from bench.core.answer import Answer
 from bench.core.arm import Variant
 from bench.core.changes import Changes
-from bench.runs.folder import EPISODES
+from bench.runs.folder import EPISODES, MANIFEST
 from bench.scoring.gate import GATES
 from tests.report.runs import HOSTILE, SCRIPT, make_run, make_tasks, number_of, started
 from tests.runs.test_verify import edit
@@ -64,6 +64,17 @@ def test_a_saving_is_doubted_where_accuracy_fell():
     base = run("a", play=always(tool_calls=4))
     assert "failed sooner" in words("compare", base, run("b", play=half_wrong))
     assert "failed sooner" not in words("compare", base, run("c"))
+
+
+def test_a_build_that_made_no_rollups_is_named_but_not_a_run_that_did_not_record_them():
+    def with_setup(name, **setup):
+        run(name)
+        edit(Path(name, MANIFEST), lambda manifest: manifest[0]["arms"][0]["info"].update(setup=setup))
+        return name
+
+    base = with_setup("a", rollups="by day")
+    assert "rollups (by day, then none)" in words("compare", base, with_setup("b", rollups="none"))
+    assert "Nothing differs" in words("compare", base, with_setup("c"))
 
 
 def test_small_runs_are_said_to_be_too_small():

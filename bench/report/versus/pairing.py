@@ -10,7 +10,7 @@ from bench.report.pool import Entry, Pool, pool_runs, provider_name, shared_task
 from bench.report.wording import listing, printable
 from bench.runs.folder import RunFolder
 from bench.runs.measure import measure
-from bench.runs.plan import arm_differences, experiment_differences
+from bench.runs.plan import arm_differences, experiment_differences, setup_differences
 from bench.runs.records import Manifest
 from bench.scoring.task import Task
 
@@ -65,7 +65,7 @@ class Pair:
         found += experiment_differences(old, new)
         before, after = old.started(self.base.entry.variant), new.started(self.new.entry.variant)
         if before and after:
-            found += arm_differences(before, after)
+            found += arm_differences(before, after) + setup_differences(before.info, after.info)
             files = before.info.declaration or {}, after.info.declaration or {}
             keys = (key for key in files[0] | files[1] if key != "name" and files[0].get(key) != files[1].get(key))
             found += (f"the arm file's {key}" for key in keys)

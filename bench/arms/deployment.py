@@ -37,11 +37,11 @@ class Deployment:
     """The command that reads the rows back, which only the kit's servers have."""
     holds: Callable[[Table], bool] = lambda table: True
     """Which tables `check` must find."""
-    receipt: Path | None = None
-    """Where a check that passed is noted. Its name follows from every byte that the check depends on."""
     image: Image | None = None
     changes: Changes | None = None
     """For a variant, with the wheel that was installed."""
     endpoint: "Endpoint | None" = None
     """A server that runs elsewhere. There is then no `serve`, and to start one is to open a session."""
     secrets: Secrets = field(default_factory=Secrets)
+    receipt: Path | None = None
+    """Where a check that passed is noted. Its name follows from every byte that the check depends on."""

@@ -3,27 +3,28 @@
 import hashlib
 import sys
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from bench.arms.deployment import Deployment
 from bench.arms.processes import Launcher
 from bench.arms.stores import stores_folder
 from bench.core.dataset import Dataset
 from bench.core.errors import BenchError
-from bench.core.frozen import Frozen, digest
+from bench.core.frozen import digest
 from bench.core.progress import progress
 from bench.server.store import ReadBack
 
 _LIST_PACKAGES = ("dpkg-query", "--show", "--showformat=${Package}=${Version}\\n")
 
 
-class Findings(Frozen):
-    versions: dict[str, str] = Field(default_factory=dict)
-    setup: dict[str, str] = Field(default_factory=dict)
+@dataclass(frozen=True)
+class Findings:
+    versions: dict[str, str] = field(default_factory=dict)
     packages: tuple[str, ...] = ()
+    setup: dict[str, str] = field(default_factory=dict)
 
 
 def local_identity(store: Path) -> str:
@@ -45,13 +46,13 @@ def inspect(name: str, launcher: Launcher, deployment: Deployment, dataset: Data
     """Check the arm's rows, as its own engine reads them, against the dataset, and see what software it has."""
     if receipt := deployment.receipt:
         with suppress(OSError, ValidationError):
-            return Findings.model_validate_json(receipt.read_bytes())
+            return TypeAdapter(Findings).validate_json(receipt.read_bytes())
     read = _read_back(name, launcher, deployment, dataset)
     packages = launcher.run("Listing the image's packages", _LIST_PACKAGES).split() if deployment.image else ()
     found = Findings(versions=read.versions, setup=read.setup, packages=tuple(packages))
     if receipt:
         receipt.parent.mkdir(parents=True, exist_ok=True)
-        receipt.write_text(found.model_dump_json(), encoding="utf-8")
+        receipt.write_bytes(TypeAdapter(Findings).dump_json(found))
     return found
 
 

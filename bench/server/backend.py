@@ -78,8 +78,9 @@ class Engine(ABC):
     @abstractmethod
     def versions(self) -> dict[str, str]: ...
 
-    @abstractmethod
-    def setup(self) -> Setup: ...
+    def setup(self) -> Setup | None:
+        """With none, the report says nothing of it."""
+        return None
 
     def instructions(self) -> str:
         """What the model is told of the engine."""

@@ -95,7 +95,7 @@ def check(
                 hasher.add(rows)
             fingerprints[table.name] = hasher.result()
             advance(fingerprints[table.name].rows)
-        return ReadBack(fingerprints=fingerprints, versions=opened.versions(), setup=opened.setup())
+        return ReadBack(fingerprints=fingerprints, versions=opened.versions(), setup=opened.setup() or {})
 
 
 @contextmanager

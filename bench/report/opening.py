@@ -46,7 +46,7 @@ def verdict_table(report: Report, verdict: Verdict) -> Table:
             rows = [rivals.get(at) for at in arms]
             for figure in ("accuracy", *costs):
                 name, style = _CONTRASTS[figure]
-                columns[name] = [wording.value(row and _turned(row, figure), style) for row in rows]
+                columns[name] = [wording.value(_turned(row, figure) if row else None, style) for row in rows]
             caption += (
                 f" The gap in accuracy and the ratios set each arm against {arms[verdict.subject].label}. "
                 "A star marks a clear difference (p < 0.05, corrected)."

@@ -93,7 +93,8 @@ def build_figure(report: Report, pool: Pool, charts: Collection[str]) -> Figure:
     )
     heights = [height for height, _ in strips]
     figure = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained")
-    for (_, fill), strip in zip(strips, figure.subfigures(len(strips), height_ratios=heights), strict=True):
+    places = figure.subfigures(len(strips), squeeze=False, height_ratios=heights)
+    for (_, fill), [strip] in zip(strips, places, strict=True):
         fill(strip)
     return figure
 

@@ -42,9 +42,9 @@ def render(report: Report, format: TextFormat = "table", width: int | None = Non
 
 def render_opening(leads: Iterable[Lead], caveats: Sequence[str], format: TextFormat, width: int | None = None) -> str:
     layout = _Layout(format == "markdown", width or _terminal_width())
-    blocks = (
-        block for lead in leads for block in (layout.paragraph(lead.sentence), lead.table and layout.table(lead.table))
-    )
+    blocks: list[str] = []
+    for lead in leads:
+        blocks += [layout.paragraph(lead.sentence), layout.table(lead.table) if lead.table else ""]
     return "\n\n".join(filter(None, [*blocks, layout.bullets(caveats)]))
 
 

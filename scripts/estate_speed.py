@@ -87,8 +87,8 @@ def main(suite: str, engines: tuple[str, ...]) -> None:
             first, image = anyio.run(start, engine, dataset, settings)
         later, _ = anyio.run(start, engine, dataset, settings)
         with connect() as client:
-            size = client.api.inspect_image(image)["Size"] / 1e9
-            store = max(layer["Size"] for layer in client.api.history(image)[:3]) / 1e9
+            built = client.images.get(image)
+            size, store = built.attrs["Size"] / 1e9, max(layer["Size"] for layer in built.history()[:3]) / 1e9
         (loading, memory), (checking, more) = (use.of_busiest() for use in uses.values())
         rows.append([engine, first, loading, checking, max(memory, more) / 1e6, store, size, later])
         slowest, kept, copy = max(slowest, first), kept + size, max(copy, store)

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from bench.core.catalog import Catalog
-from bench.core.protocol import EngineName, Limits
+from bench.core.protocol import EngineName, Feature, Limits
 from bench.server.acting import note
 from bench.server.backend import SqlEngine, StoreError
 from bench.server.store import open_engine
@@ -26,11 +26,11 @@ class PooledDatabase:
 
     async def query(self, sql: str, max_rows: int) -> Rows:
         worker = await self._idle.get()
-        reply: Rows | QueryFailure | StoreError
         try:
-            reply, acted = await worker.ask((sql, max_rows))
+            answer: tuple[Rows | QueryFailure | StoreError, set[Feature]] = await worker.ask((sql, max_rows))
         finally:
             self._idle.put_nowait(worker)
+        reply, acted = answer
         if isinstance(reply, Exception):
             raise reply
         note(*acted)

@@ -73,7 +73,9 @@ def _check_words(session: duckdb.DuckDBPyConnection, sql: str, is_pragma: bool) 
             _check_inner_query(session, tokens[place + 2 : place + 4])
 
 
-def _check_inner_query(session: duckdb.DuckDBPyConnection, rest: list[tuple[int, bytes, duckdb.token_type]]) -> None:
+def _check_inner_query(
+    session: duckdb.DuckDBPyConnection, rest: list[tuple[int, bytes, duckdb.token_type | None]]
+) -> None:
     """`rest` follows `query(`. A computed text could be another one by the time that it runs."""
     match rest:
         case [(_, literal, duckdb.token_type.string_const), (_, b")", _)]:

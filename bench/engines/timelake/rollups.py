@@ -1,6 +1,7 @@
 """Rollups: aggregates by series and day or hour, from which Timelake answers a matching query on the raw table."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -50,7 +51,7 @@ def create(lake: timelake.Lake, table: Table) -> None:
                 break
 
 
-def _aggregates(table: Table, forms: dict[str, tuple[str, ...]]) -> list[str]:
+def _aggregates(table: Table, forms: Mapping[str, tuple[str, ...]]) -> list[str]:
     return [
         form.format(time=quoted(table.time_column or ""), x=quoted(column.name))
         for column in table.columns

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from bench.core.catalog import Catalog
+from bench.suites.yours.stage import literal
 
 TARGET_MB = 2_048
 SUITE = 'kind = "yours"\nfolder = "."\ntime_zone = "UTC"\n[tables.log]\nfiles = ["log.csv"]\n'
@@ -21,10 +22,10 @@ SUITE = 'kind = "yours"\nfolder = "."\ntime_zone = "UTC"\n[tables.log]\nfiles = 
 def write(rows: int, file: Path) -> None:
     """100 series in the order of time, as a logger writes them, so that every row must be sorted."""
     duckdb.sql("SET enable_progress_bar = false")
-    duckdb.sql(f"""
+    duckdb.execute(f"""COPY (
         SELECT TIMESTAMP '2026-01-01' + to_seconds(n // 100 * 10) AS time, 's' || n % 100 AS sensor,
             round(20 + sin(n / 1e5) + hash(n) % 1000 / 1000, 2) AS level
-        FROM range({rows}) AS numbers(n)""").write_csv(str(file))
+        FROM range({rows}) AS numbers(n)) TO {literal(str(file))}""")
 
 
 def main(rows: int = 50_000_000) -> int:

@@ -59,11 +59,11 @@ def test_odd_headers_survive_the_suite_file():
     assert rows_of(dataset) == ROWS
 
 
-def test_a_deleted_column_stays_out_and_an_edited_file_is_not_replaced():
-    init(text())
+def test_a_deleted_column_takes_no_row_with_it_and_an_edited_file_is_not_replaced():
+    init(text([*ROWS, ROWS[-1], (*ROWS[-1][:2], 5.5)]))
     edit("level = {", "# level = {")
     assert "is not as `bench init` left it" in init({}, code=2)
-    assert rows_of(load()[0]) == [row[:2] for row in ROWS]
+    assert rows_of(load()[0]) == [row[:2] for row in (*ROWS, ROWS[-1])]
 
 
 def test_the_files_are_unchanged_and_an_edit_to_one_is_seen():

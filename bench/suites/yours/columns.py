@@ -87,8 +87,8 @@ def check_headers(stage: Stage, fields: Sequence[Field], layouts: Sequence[Layou
         stage.found.append(f"Left out the columns that the suite file does not list: {', '.join(map(repr, unread))}.")
     for header, unit in headers_of(layouts).items():
         for layout in (each for each in layouts if unit and each.units and folded(header) in wanted):
-            place = layout.place_of(header)
-            if place is not None and (other := "".join(layout.units[place : place + 1])) not in ("", unit):
+            at = layout.place_of(header)
+            if at is not None and (other := "".join(layout.units[at : at + 1])) not in ("", unit):
                 raise InputError(
                     f"{shown(layout.path)}, line {layout.units_line}: {header!r} is in {other!r} here, and in {unit!r} "
                     f"in an earlier file. Put them in two tables, by tables.{stage.name}.files."

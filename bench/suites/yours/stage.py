@@ -37,7 +37,10 @@ def listed(values: Iterable[str | float]) -> str:
 
 
 class Stage:
-    """`cells` has a row's number `n`, the number of its `file`, and a column of text for each header."""
+    """`cells` has a row's number `n`, the number of its `file`, and a column of text for each header that is wanted.
+
+    `rest` is a hash of the other cells, so that rows which differ only there are not taken for repeats.
+    """
 
     def __init__(self, db: duckdb.DuckDBPyConnection, scratch: Path, name: str, options: TableOptions) -> None:
         self.db, self.name, self.options = db, name, options
@@ -85,7 +88,7 @@ class Stage:
     def read(self, layouts: Sequence[Layout], headers: Iterable[str], advance: Callable[[int], None]) -> None:
         self._headers = list(dict.fromkeys(map(folded, headers)))
         columns = "".join(f", {self.cell(header)} VARCHAR" for header in self._headers)
-        self.db.execute(f"CREATE TABLE raw (file SMALLINT, fault VARCHAR {columns})")
+        self.db.execute(f"CREATE TABLE raw (file SMALLINT, fault VARCHAR, rest UBIGINT {columns})")
         for layout in layouts:
             self.layouts.append(layout)
             rows = self._read_parquet(layout) if is_parquet(layout.path) else self._read_csv(layout)
@@ -140,7 +143,10 @@ class Stage:
         places = map(layout.place_of, self._headers)
         texts = ("NULL" if at is None else f"nullif(nfc_normalize(trim(s{at}, '{PADDING}')), '')" for at in places)
         cells = "".join(f", {text}" for text in texts)
-        rows: int = self.one(f"INSERT INTO raw SELECT {len(self.layouts) - 1}, {fault} {cells} FROM {source}")[0]
+        others = sorted((folded(header), place) for place, header in enumerate(layout.headers))
+        rest = "".join(f", trim(s{place})" for header, place in others if header not in self._headers)
+        row = f"{len(self.layouts) - 1}, {fault}, hash(0 {rest}) {cells}"
+        rows: int = self.one(f"INSERT INTO raw SELECT {row} FROM {source}")[0]
         return rows
 
     def _malformed(self, layout: Layout, error: str) -> InputError:
@@ -194,8 +200,8 @@ class Stage:
 def staged(name: str, options: TableOptions, parent: Path) -> Iterator[Stage]:
     """Its scratch files lie in `parent`, since the system's folder for them may be held in memory."""
     with TemporaryDirectory(prefix="reading-", dir=parent) as scratch:
-        config = {"memory_limit": f"{MEMORY_MB}MB", "temp_directory": scratch, "threads": 2}
-        with duckdb.connect(config={**config, "autoinstall_known_extensions": False}) as db:
+        limits = {"memory_limit": f"{MEMORY_MB}MB", "temp_directory": scratch, "threads": "2"}
+        with duckdb.connect(config={**limits, "autoinstall_known_extensions": False}) as db:
             db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             try:
                 yield Stage(db, Path(scratch), name, options)

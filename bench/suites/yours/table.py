@@ -103,8 +103,9 @@ class TableReader:
         timed = f"WHERE {self._column(self.time)} IS NOT NULL" if self.time else ""
         stage.db.execute("DROP TABLE raw")
         stage.db.execute(f"""
-            CREATE TABLE sorted AS SELECT {"DISTINCT" * (stage.options.repeats == "drop")} *
-            FROM (SELECT {", ".join(outputs)} FROM typed {" ".join(joins)} {timed})
+            CREATE TABLE sorted AS SELECT {everything} FROM (
+                SELECT {"DISTINCT" * (stage.options.repeats == "drop")} rest, {", ".join(outputs)}
+                FROM typed {" ".join(joins)} {timed})
             ORDER BY {identity and f"{identity}, "} {everything}""")
         read, self.rows = stage.one(f"SELECT (SELECT count(*) FROM typed {timed}), (SELECT count(*) FROM sorted)")
         stage.db.execute("DROP TABLE typed")
@@ -119,7 +120,8 @@ class TableReader:
         stage = self.stage
         sql = values.numbers(stage, self._of_type("int", "float"))
         self._types_known = True
-        outputs, joins, faults = [], [], []
+        outputs, joins = [], []
+        faults: list[str] = []
         for place, field in enumerate(self.fields):
             column = self._column(field)
             if field.type == "timestamp":
@@ -135,7 +137,7 @@ class TableReader:
             elif field.type != "string":
                 faults.append(f"WHEN {column} IS NULL AND NOT {values.is_empty(field.cell)} THEN {place}")
         stage.db.execute(f"""
-            CREATE TABLE typed AS SELECT n, file, COLUMNS('^v[0-9]+(_offset)?$'),
+            CREATE TABLE typed AS SELECT n, file, rest, COLUMNS('^v[0-9]+(_offset)?$'),
                 CASE {" ".join(faults)} WHEN false THEN 0 END AS fault
             FROM (SELECT *, {", ".join(outputs)} FROM {stage.source} {" ".join(joins)})""")
         n, place = stage.one("SELECT min(n), arg_min(fault, n) FROM typed WHERE fault IS NOT NULL")

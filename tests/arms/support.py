@@ -15,6 +15,7 @@ from bench.arms.launch import open_arm
 from bench.arms.lease import LEASE_LABEL, leases_folder
 from bench.engines import engines_of
 from bench.settings import load_settings
+from tests.engines.cases import cases_of
 from tests.support.paths import ROOT
 from tests.support.tiny import tiny_dataset
 
@@ -40,11 +41,11 @@ async def ask(running, tool, **arguments):
 
 async def evaluate(session, arm, sql, code):
     """The same question in whichever language the arm speaks."""
-    return await (
-        session.call("run_python", {"code": code})
-        if ARMS[arm].engine in engines_of("python")
-        else session.call("run_sql", {"sql": sql})
-    )
+    engine = ARMS[arm].engine
+    if engine in engines_of("python"):
+        return await session.call("run_python", {"code": code})
+    tool, argument = cases_of(engine).query_tool
+    return await session.call(tool, {argument: cases_of(engine).spell(sql)})
 
 
 def stub_arm(folder, more="", command=(sys.executable, str(STUB))):

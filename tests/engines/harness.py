@@ -14,6 +14,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from bench.core.protocol import EPISODE_META, Limits
+from tests.engines.cases import cases_of
 from tests.support.paths import ROOT
 
 SECRET = "a-secret-of-the-host"
@@ -116,6 +117,12 @@ class Served:
         failed, text = self.start(tool, **arguments).result()
         assert failed, text
         return text
+
+    def ask(self, sql, **options):
+        """Starts one of the suite's statements, in the engine's own spelling."""
+        cases = cases_of(self.engine)
+        tool, argument = cases.query_tool
+        return self.start(tool, **{argument: cases.spell(sql)}, **options)
 
     def sql(self, sql):
         return self.ok("run_sql", sql=sql)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from bench.core.protocol import END_EPISODE, FETCH
 from bench.engines import ENGINES
 from tests.arms.support import ask, containers_of, descendants, evaluate, opened
 from tests.engines.cases import cases_of
+from tests.engines.cases.common import COUNT, ENDLESS
 from tests.support.engines import every_engine, marks
 from tests.support.tiny import tiny_dataset
 
@@ -29,7 +31,6 @@ READINGS = (
     "import glob, os, pandas as pd\n"
     "r = pd.concat(map(pd.read_csv, sorted(glob.glob(os.environ['DATA_DIR'] + '/plant_readings/*.csv'))))\n"
 )
-ENDLESS = "SELECT max(a.value + b.value * c.value - d.value) FROM " + ", ".join(f"plant_readings {t}" for t in "abcd")
 
 
 @dataclass
@@ -42,6 +43,10 @@ class Subject:
     @property
     def runs_python(self):
         return "python" in ENGINES[self.arm.info.engine].languages
+
+    @property
+    def cases(self):
+        return cases_of(self.arm.info.engine)
 
     def container(self):
         with connect() as client:
@@ -85,6 +90,9 @@ async def test_it_says_what_it_is(subject):
     assert ("edition" in info.versions) == ("edition" in cases_of(arm.engine).other_versions)
     if subject.runs_python:
         assert tools == {"run_python"} and info.sql_tool is None
+    elif info.language:
+        assert subject.cases.query_tool[0] in tools and info.sql_tool is None
+        assert set(re.findall(r"\w+_\w+", info.instructions.rpartition("\n\n")[2])) == tools
     else:
         assert tools >= {"list_tables", "describe_table", "run_sql"} and info.sql_tool == ("run_sql", "sql")
         assert ({"latest_values", "query_range"} <= tools) == (arm.toolset == "timeseries")
@@ -108,10 +116,14 @@ async def test_it_shows_the_same_descriptions_and_units(subject):
     if subject.runs_python:
         code = "import os; print(open(os.environ['DATA_DIR'] + '/dictionary.md').read())"
         text = await ask(subject.arm, "run_python", code=code)
+    elif subject.arm.info.language:
+        async with subject.arm.episode() as session:
+            text = await session.schema()
     else:
         text = await ask(subject.arm, "describe_table", table="fleet_readings")
     for column in tiny_dataset().catalog.table("fleet_readings").columns:
-        assert column.comment in text
+        apart = subject.arm.info.language  # Its data model may have a field for the unit.
+        assert all(part in text for part in ((column.description, column.unit) if apart else (column.comment,)))
 
 
 async def test_a_long_reply_is_cut_in_order_and_says_so(subject):
@@ -127,7 +139,7 @@ async def test_a_long_reply_is_cut_in_order_and_says_so(subject):
 
 
 async def test_mistakes_are_tool_errors_and_the_episode_goes_on(subject):
-    tool, argument = subject.arm.info.sql_tool or ("run_python", "code")
+    tool, argument = ("run_python", "code") if subject.runs_python else subject.cases.query_tool
     deep = json.loads("[" * 400 + "]" * 400)
     async with subject.arm.episode() as session:
         for name, arguments in [
@@ -151,11 +163,11 @@ async def test_nothing_reaches_the_next_episode(subject):
             assert (await session.call("run_python", {"code": "kept"})).text == "1"
         else:
             for sql in ("CREATE TEMP VIEW plant_tags AS SELECT 1", "DELETE FROM plant_tags", "DROP TABLE plant_tags"):
-                assert (await session.call("run_sql", {"sql": sql})).is_error
+                assert (await evaluate(session, subject.name, sql, None)).is_error
     async with subject.arm.episode() as session:
         code = "import os; ('kept' in globals(), os.path.exists('note'))"
-        reply = await evaluate(session, subject.name, "SELECT count(*) AS n FROM plant_tags", code)
-    assert reply.text == ("(False, False)" if subject.runs_python else "n\n3")
+        reply = await evaluate(session, subject.name, COUNT, code)
+    assert reply.text.splitlines()[-1] == ("(False, False)" if subject.runs_python else "3")
 
 
 async def test_open_episodes_get_their_own_replies(subject):
@@ -185,7 +197,7 @@ async def test_the_driver_can_grade_a_query_or_else_bound_memory(subject):
             reply = await session.call("run_python", {"code": "b'x' * 2**30"})
             assert reply.is_error and "memory" in reply.text.lower()
         else:
-            assert (await session.fetch("SELECT count(*) AS n FROM plant_tags")).rows == ((3,),)
+            assert (await session.fetch(subject.cases.spell(COUNT))).rows == ((3,),)
             assert (await session.fetch("SELECT nothing FROM plant_tags")).error
             assert "Speed over ground" in await session.schema()
 

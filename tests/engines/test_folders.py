@@ -66,6 +66,8 @@ def test_it_has_every_part(engine):
     if "sql" in spec.languages:
         modules += [f"bench.engines.{engine}.{name}" for name in ("dialect", "hints")]
         modules.append(f"scripts.differential.bare.{engine}")
+    if spec.own_language:
+        modules.append(f"bench.engines.{engine}.language")
     assert [module for module in modules if not find_spec(module)] == []
     files = {file.name for file in (resource_dir("images") / engine).iterdir()}
     assert files >= {"Dockerfile", "requirements.in", "requirements.txt"}

@@ -21,7 +21,7 @@ from tests.engines.cases.weeks import (
     epoch,
     start_of,
 )
-from tests.support.engines import every_engine, every_sql_engine, only
+from tests.support.engines import every_engine, every_query_engine, only
 
 EVERYWHERE = {
     f"SELECT count(DISTINCT time_bucket(INTERVAL '1 hour', time)) {A}": [len(S.resample("1h"))],
@@ -78,9 +78,10 @@ def untried(instructions, checks):
     return [form for form in re.findall("`(.+?)`", instructions) if not any(form in check for check in checks)]
 
 
-@every_sql_engine
-def test_what_is_said_of_sql_is_true(served, cases):
-    checks = {cases.spell(sql): row for sql, row in EVERYWHERE.items()} | cases.claims
+@every_query_engine
+def test_what_is_said_of_queries_is_true(served, engine, cases):
+    common = {} if ENGINES[engine].own_language else EVERYWHERE
+    checks = {cases.spell(sql): row for sql, row in common.items()} | cases.claims
     assert untried(served.instructions, checks) == []
     untrue = {}
     for sql, row in checks.items():

@@ -7,7 +7,7 @@ import pyarrow as pa
 from bench.core.catalog import Column, Table
 from bench.core.dataset import cached_dataset
 from bench.core.protocol import Limits
-from bench.engines import engines_of, reference_engine
+from bench.engines import ENGINES, engines_of, reference_engine
 from tests.support.engines import every_engine, only
 from tests.support.tiny import tiny_dataset
 
@@ -39,7 +39,8 @@ def awkward(writer):
 
 def assert_holds(store, dataset):
     report = store.check()
-    assert report["fingerprints"] == dataset.catalog.model_dump()["fingerprints"]
+    held = filter(ENGINES[store.engine].holds, dataset.catalog.tables)
+    assert report["fingerprints"] == {table.name: vars(dataset.catalog.fingerprints[table.name]) for table in held}
     return report
 
 

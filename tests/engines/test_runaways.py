@@ -11,32 +11,34 @@ from bench.core.protocol import Limits
 from bench.engines import engines_of
 from bench.server.database import open_database
 from tests.engines.cases import cases_of
-from tests.engines.cases.common import COUNT, ENDLESS, PRODUCT
+from tests.engines.cases.common import COUNT, ENDLESS, GREEDY, PRODUCT
 from tests.engines.harness import eventually
-from tests.support.engines import every_sql_engine, only
-
-GREEDY = f"SELECT array_agg(repeat(a.tag, 5000) || b.tag || c.tag || d.tag) {PRODUCT}"
+from tests.support.engines import every_query_engine, only
 
 
-@every_sql_engine
-def test_an_endless_query_is_stopped_while_others_are_answered(store, engine, cases):
+def counts(served):
+    return served.ask(COUNT).result()[1].split()[1:] == ["3"]
+
+
+@every_query_engine
+def test_an_endless_query_is_stopped_while_others_are_answered(store, engine):
     with store.serve(limits=Limits(call_seconds=1.5)) as served:
-        runaway = served.start("run_sql", episode="other", sql=cases.spell(ENDLESS))
-        assert served.sql(COUNT) == "n\n3"
+        runaway = served.ask(ENDLESS, episode="other")
+        assert counts(served)
         assert runaway.result() == (True, "Stopped: the call ran for more than the time limit of 1.5 seconds.")
-        assert served.sql(COUNT) == "n\n3"
+        assert counts(served)
         if engine == "timescaledb":
             running = "SELECT count(*) AS n FROM pg_locks WHERE relation = 'plant_readings'::regclass"
             eventually(lambda: served.sql(running) == "n\n0", seconds=3)
 
 
-@every_sql_engine
-def test_a_greedy_query_is_stopped_while_others_are_answered(store, cases):
+@every_query_engine
+def test_a_greedy_query_is_stopped_while_others_are_answered(store):
     with store.serve(limits=Limits(call_memory_mb=400)) as served:
-        runaway = served.start("run_sql", episode="other", sql=cases.spell(GREEDY))
-        assert served.sql(COUNT) == "n\n3"
+        runaway = served.ask(GREEDY, episode="other")
+        assert counts(served)
         assert runaway.result() == (True, "Stopped: the call needed more than the memory limit of 400 MB.")
-        assert served.sql(COUNT) == "n\n3"
+        assert counts(served)
 
 
 @only(*(name for name in engines_of("sql") if not cases_of(name).streams))

@@ -9,6 +9,7 @@ from bench.arms.definitions import ARMS
 from bench.runs.audit import Audit, Condition, conditions
 from bench.runs.trial import try_suite
 from bench.settings import load_settings
+from bench.suites.applicability import applicable
 from bench.suites.generated.authoring.answers import answer
 from bench.suites.loading import load_suite
 from tests.query.arms import runtime_of
@@ -24,8 +25,9 @@ def coverage():
 @pytest.mark.parametrize("arm", [pytest.param(name, marks=marks(arm.engine)) for name, arm in ARMS.items()])
 def test_the_reference_solves_every_template(coverage, arm):
     runtime = runtime_of(ARMS[arm].engine)
+    tasks = applicable(ARMS[arm].engine, coverage.tasks)
     measures = try_suite(coverage, load_settings(runtime=runtime), "reference", [arm])
-    assert sorted(each.template for each in measures) == sorted(task.template for task in coverage.tasks)
+    assert sorted(each.template for each in measures) == sorted(task.template for task in tasks)
     assert [(each.template, each.reason) for each in measures if not each.correct] == []
     assert sum(each.tool_errors for each in measures) == 0
 

@@ -6,6 +6,7 @@ import pytest
 
 from bench.arms.definitions import ARMS
 from bench.arms.launch import open_arm
+from bench.engines import ENGINES
 from bench.query import form as q
 from bench.query.calls import query_call
 from bench.query.direct import DirectSolver
@@ -72,8 +73,11 @@ def close(rows):
     return [{k: pytest.approx(v, rel=1e-6) if isinstance(v, float) else v for k, v in row.items()} for row in rows]
 
 
+SPELLED = {name: arm for name, arm in ARMS.items() if not ENGINES[arm.engine].own_language}
+
+
 @pytest.mark.anyio
-@pytest.mark.parametrize("name", [pytest.param(name, marks=marks(arm.engine)) for name, arm in ARMS.items()])
+@pytest.mark.parametrize("name", [pytest.param(name, marks=marks(arm.engine)) for name, arm in SPELLED.items()])
 async def test_an_arm_gives_the_rows(name):
     dataset = tiny_dataset()
     direct = DirectSolver(dataset)

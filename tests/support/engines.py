@@ -17,6 +17,7 @@ def each(names):
 
 every_engine = pytest.mark.parametrize("engine", each(ENGINES))
 every_sql_engine = pytest.mark.parametrize("engine", each(engines_of("sql")))
+every_query_engine = pytest.mark.parametrize("engine", each(name for name in ENGINES if ENGINES[name].takes_queries))
 
 
 def only(*names):

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Cases:
-    """An engine that takes no SQL needs only `versions`."""
+    """An engine that takes Python needs only `versions`. One with its own language also respells and claims."""
 
     versions: Sequence[str]
     """The keys of `Engine.versions` whose first two parts its instructions give."""
     other_versions: Mapping[str, str] = field(default_factory=dict)
     """Values for any other keys that they read. `{patch}` stands for the part that must not show."""
 
+    query_tool: tuple[str, str] = ("run_sql", "sql")
+    """The tool that runs a query, and its argument."""
     respelled: Mapping[str, str] = field(default_factory=dict)
-    """Pieces of the suite's own statements that its SQL lacks, and what to write in their place."""
+    """Pieces of the suite's own statements that its language lacks, and what to write in their place."""
     reads: Sequence[str] = ()
     """Oddly written reads that its guard must accept. Each gives the one value 3."""
     plans: Sequence[str] = ()

@@ -3,6 +3,7 @@
 COUNT = "SELECT count(*) AS n FROM plant_tags"
 PRODUCT = "FROM plant_readings a, plant_readings b, plant_readings c, plant_readings d"
 ENDLESS = f"SELECT sum(a.value * b.value + c.value * d.value) {PRODUCT}"
+GREEDY = f"SELECT array_agg(repeat(a.tag, 5000) || b.tag || c.tag || d.tag) {PRODUCT}"
 
 READS_LIKE_POSTGRESQL = [f"-- old line end\r{COUNT}", f"/*! no hint */ {COUNT}"]
 PLAN_OPTIONS = [f"EXPLAIN (FORMAT JSON) {COUNT}", f"EXPLAIN (ANALYZE, /* ) */ FORMAT 'json') ({COUNT}); -- pg_stats"]

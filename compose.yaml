@@ -131,6 +131,10 @@ services:
     <<: *arm
     image: ts-agent-bench/clickhouse
     command: [--engine=clickhouse, --toolset=timeseries]
+  prometheus:
+    <<: *arm
+    image: ts-agent-bench/prometheus
+    command: [--engine=prometheus]
 
 volumes:
   cache:

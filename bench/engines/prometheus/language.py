@@ -1,0 +1,36 @@
+"""Which tasks apply to Prometheus, and how they are solved. docs/prometheus.md gives each rule's reason."""
+
+from bench.engines.prometheus.solutions import composed, estate, hosts
+from bench.engines.prometheus.words import Words
+from bench.server.language import OwnLanguage, OwnScript, Problem
+
+TEXT = "they need a log of text values, which Prometheus cannot store"
+VERSIONS = "they need several versions of a reading, which Prometheus cannot store"
+COUNTED = "they need a window of so many readings, and PromQL's windows are lengths of time"
+UNSHOWN = "no reference solution shows that PromQL can answer them exactly"
+
+UNSTORED = {
+    "hosts-running-version": TEXT,
+    "hosts-release-latency": TEXT,
+    "hosts-release-that-never-was": TEXT,
+    "hosts-unplanned-restarts": TEXT,
+    "hosts-known-egress": VERSIONS,
+    "hosts-restated-egress": VERSIONS,
+    "estate-result-as-shown": VERSIONS,
+    "estate-corrected-mean": VERSIONS,
+    "estate-biggest-correction": VERSIONS,
+}
+SOLVERS = {**hosts.SOLVERS, **estate.SOLVERS}
+
+
+def obstacle(problem: Problem) -> str | None:
+    if problem.form == "query" and problem.workload == "hosts":
+        return COUNTED if composed.counts_readings(problem.params) else None
+    return None if problem.template in SOLVERS else UNSTORED.get(problem.template, UNSHOWN)
+
+
+def solve(problem: Problem) -> OwnScript:
+    return (composed.solve if problem.form == "query" else SOLVERS[problem.template])(problem.params)
+
+
+LANGUAGE = OwnLanguage(obstacle=obstacle, solve=solve, read=Words)

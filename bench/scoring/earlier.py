@@ -59,6 +59,9 @@ class _FirstTyped(TypedCheck):
         except Exception:  # Pint's parser raises a dozen kinds of error on arbitrary text.
             return None
 
+    def _meant(self, name: str, aliases: Mapping[str, str]) -> str:
+        return aliases.get(name, name)
+
     def _plain(self, name: str) -> str:
         return " ".join(name.split()).casefold()
 

@@ -1,5 +1,7 @@
 """The check of a value, a set of entities, an interval or a refusal."""
 
+import re
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field
@@ -63,9 +65,17 @@ class TypedCheck(Frozen):
         if not given:
             return "no entities"
         aliases = {self._plain(alias): self._plain(name) for alias, name in self.aliases.items()}
-        named = {aliases.get(self._plain(name), self._plain(name)) for name in given}
+        named = {self._meant(self._plain(name), aliases) for name in given}
         wanted = {self._plain(name) for name in expected}
         return None if named == wanted else f"entities: {len(wanted - named)} missing, {len(named - wanted)} extra"
+
+    def _meant(self, name: str, aliases: Mapping[str, str]) -> str:
+        """Two names of one thing, as in "pump 4 (P4_E1)", stand for it. Names of two things stand for neither."""
+        if name not in aliases and (both := re.fullmatch(r"([^()]*[^() ]) ?\(([^()]+)\)", name)):
+            first, second = (aliases.get(each, each) for each in both.groups())
+            if first == second and first in aliases.values():
+                return first
+        return aliases.get(name, name)
 
     def _interval_fault(self, expected: Interval, given: Interval | None) -> str | None:
         if given is None:

@@ -20,14 +20,16 @@ from bench.core.units import is_readable
 from bench.query.direct import DirectSolver
 from bench.runs.trial import try_suite
 from bench.settings import load_settings
-from bench.suites.generated.authoring import answer
+from bench.suites.generated.authoring import World, answer
 from bench.suites.generated.authoring.rules import Redraw
 from bench.suites.generated.authoring.template import FAMILIES
 from bench.suites.generated.estate.historian import GRID, sampling_period
 from bench.suites.generated.estate.naming import description
+from bench.suites.generated.estate.pumps import PUMPS
 from bench.suites.generated.estate.sites import SITES
 from bench.suites.generated.estate.tables import archive
 from bench.suites.generated.estate.templates.asking import Ask, draft
+from bench.suites.generated.estate.templates.view import View
 from bench.suites.loading import cached_suite, read_spec
 from tests.query.arms import runtime_of
 from tests.support.engines import marks
@@ -149,3 +151,13 @@ def test_the_reference_finds_its_series_with_an_arms_own_tools(one_site, arm):
     measures = try_suite(one_site, load_settings(runtime=runtime_of(ARMS[arm].engine)), "reference", [arm])
     assert len(measures) >= 7
     assert [(each.template, each.reason) for each in measures if not each.correct or each.tool_errors] == []
+
+
+@pytest.mark.parametrize("site", SITES[::3], ids=lambda site: site.company.style)
+def test_an_asset_goes_by_its_initials_and_any_of_its_tags(small, tags, site):
+    aliases = View(World(small.dataset, []), site).aliases(PUMPS, "flow")
+    assert aliases["BFP4"] == aliases["BFP-04"] == "boiler feed pump 4"
+    here = tags[tags["site"] == site.name]
+    own = here[here["description"].str.contains(r"boiler feed pump #?0?4\b", case=False)]["tag"]
+    assert len(own) > 10
+    assert {tag for tag in here["tag"] if aliases.get(tag) == "boiler feed pump 4"} == set(own)

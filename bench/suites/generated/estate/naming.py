@@ -38,8 +38,11 @@ def tag_name(style: Style, asset: str, letter: str, serial: int) -> str:
         case "plc":
             return f"DB{serial // 100}.DBD{serial % 100 * 4}"
         case "mnemonic":
-            initials = "".join(word if word.isdigit() else word[0] for word in asset.split())
-            return f"{initials.upper()}_{letter}{serial}"
+            return f"{initials(asset)}_{letter}{serial}"
+
+
+def initials(asset: str) -> str:
+    return "".join(word if word.isdigit() else word[0] for word in asset.split()).upper()
 
 
 def setting_name(style: Style, tag: str, setting: str) -> str:
@@ -57,3 +60,9 @@ def description(style: Style, asset: str, measure: str) -> str:
             return f"{(f'{kind} #{number:0>2}' if number.isdigit() else asset).title()} - {measure.title()}"
         case "mnemonic":
             return f"{asset.capitalize()} {measure}"
+
+
+def describes(style: Style, asset: str, text: str) -> bool:
+    """Whether the text is the description of any of the asset's tags."""
+    before, after = description(style, asset, "?").split("?")
+    return text.startswith(before) and text.endswith(after)

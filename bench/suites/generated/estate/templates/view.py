@@ -14,7 +14,7 @@ from bench.suites.generated.authoring import Rng, Row, World, require
 from bench.suites.generated.workload import Event
 
 from ..measures import quantity_of
-from ..naming import description
+from ..naming import describes, description, initials
 from ..sites import SITES, Site
 from ..tables import archive
 from .asking import Ask
@@ -56,17 +56,18 @@ class View:
         require((flow["value"] > 0).all(), "the pump was at rest")
 
     def aliases(self, assets: Sequence[str], *measures: str) -> dict[str, str]:
-        """An asset may go by any name that no other shares: its number, its logger, or a measure's tag or text."""
-        owners: dict[str, set[str]] = defaultdict(set)
+        """An asset may go by any name that no other shares: its number, initials, tags, logger or a measure's text."""
+        style, owners = self.site.company.style, defaultdict(set)
         for asset in assets:
             kind, _, number = asset.rpartition(" ")
             nouns = (kind, f"{self.site.name} {kind}", kind.split()[-1], kind.replace("compressor", "comp"), "")
             names = [
                 f"{noun} {sign}{number:0>{width}}".strip() for noun in nouns for sign in ("", "#") for width in (1, 2)
             ]
-            for measure in measures:
-                known = (tag[key] for tag in self._tags(asset, measure) for key in ("tag", "node", "description"))
-                names += filter(None, known)
+            names += [f"{initials(kind)}{gap}{number:0>{width}}" for gap in ("", " ", "-") for width in (1, 2)]
+            names += [description(style, asset, measure) for measure in measures]
+            tags = [tag for text, tags in _tag_list(self).items() if describes(style, asset, text) for tag in tags]
+            names += filter(None, (tag[key] for tag in tags for key in ("tag", "node")))
             for name in names:
                 owners[name].add(asset)
         return {name: min(named) for name, named in owners.items() if len(named) == 1}

@@ -3,7 +3,7 @@
 A plan comes as a task's parameters, which leave out whatever is at its default.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from bench.core.answer import Answer
@@ -74,7 +74,9 @@ class Window:
     def where_least(self, stream: str, rank: str) -> str:
         """Each series' sample at the step where `rank` is lowest. This release has no `first_over_time`."""
         if not self.seconds:
-            return self("last_over_time", f"{stream} and {rank} == {self('min_over_time', rank)}")
+            # A step earlier, for the reason that `Grid.ahead` gives.
+            least = replace(self.grid, first=self.grid.first - self.grid.step).over("min_over_time", rank)
+            return self("last_over_time", f"{stream} and {rank} == {least}")
         return f"max without(step)({self.apart(stream)} and bottomk without(step)(1, {self.apart(rank)}))"
 
 

@@ -16,6 +16,7 @@ from bench.engines.prometheus.solutions.asking import (
     series,
 )
 from bench.engines.prometheus.solutions.finding import (
+    DAY,
     Found,
     converted,
     find,
@@ -29,7 +30,7 @@ from bench.engines.prometheus.solutions.finding import (
 from bench.engines.prometheus.solutions.grid import labelled
 from bench.server.language import OwnScript
 
-HOUR, DAY = 3600, 86_400
+HOUR = 3600
 _REFUSED = Answer(refused=True)
 _SHIFTS = ("early", "late", "night")
 
@@ -147,13 +148,14 @@ def warmest_room(p: Params) -> OwnScript:
 
 
 def odd_batch(p: Params) -> OwnScript:
+    """Compares the firings at each half-hour."""
     heat = yield from find(p)
     batches = yield from find_at(heat.place, p["asset"], "batch number")
     starts = times_of(batches.values)
     first = int((yield from number(batches.grid.over("min_over_time", starts))))
     last = int((yield from number(batches.grid.over("max_over_time", starts))))
     cycle = int((yield from number(batches.grid.over("min_over_time", batches.grid.steps(starts)))))
-    heat, phase = heat.between(first, last + cycle), f"(time() - {first}) % {cycle}"
+    heat, phase = heat.every(HOUR // 2).between(first, last + cycle), f"(time() - {first}) % {cycle}"
     phased = labelled(heat.values, "phase", f"vector({phase})")
     off = f"max(abs({phased} - {heat.grid.over('avg_over_time', phased)}))"
     by_batch = heat.grid.over("avg_over_time", labelled(off, "began", f"vector(time() - {phase})"))

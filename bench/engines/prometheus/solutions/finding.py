@@ -9,9 +9,9 @@ from bench.core.units import convert
 from bench.engines.prometheus.solutions.asking import Asking, Params, Row, listing, number, seconds, series
 from bench.engines.prometheus.solutions.grid import Grid, one_of
 
+DAY = 86_400
 _COARSEST = 1800
 """Every reading but a state is on a half-hour, or on a multiple of a sampling period that divides one."""
-_REACH = 3 * 86_400
 
 
 @dataclass(frozen=True)
@@ -106,14 +106,14 @@ def find_tags(place: Place, asset: str, measure: str) -> Asking[list[Row]]:
 
 
 def with_grid(place: Place, tags: list[Row]) -> Asking[Found]:
-    """The grid spans the metric's samples, and its step is the sampling period."""
+    """The grid spans the metric's samples, and its step is the sampling period. Daily readings lie days apart."""
     selector = _selector(tags)
     name, *_ = yield from listing("list_label_values", label="__name__", match=selector)
     [span] = re.findall(r"from (\S+Z) to (\S+Z)", (yield "describe_metric", {"metric": name["__name__"]}))
     daily = f"sum by({_key(tags[0])})(count_over_time({selector}[23h59m59s]))"
-    step = min(_COARSEST, round((yield from number(f"86400 / max(max_over_time({daily}[30d:1d]))"))))
+    step = min(_COARSEST, round((yield from number(f"{DAY} / max(max_over_time({daily}[30d:1d]))"))))
     first, last = (seconds(end) // step * step for end in span)
-    return Found(place, tags, Grid(first, last, step, _REACH))
+    return Found(place, tags, Grid(first, last, step, reach=DAY * (3 if step == _COARSEST else 1)))
 
 
 def find_at(place: Place, asset: str, measure: str) -> Asking[Found]:

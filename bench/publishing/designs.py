@@ -74,9 +74,10 @@ def full_study(settings: Settings) -> Protocol:
     seed = "" if settings.seed is None else f"-seed-{settings.seed}"
     agent = settings.model if settings.agent == "model" else f"scripted-{settings.agent}"
     variants = GRID_AND_ABLATIONS if settings.agent == "model" else _keeping(GRID_AND_ABLATIONS, "sql")
+    engine = ENGINES[ARMS[_ABLATED].engine].title
     return Protocol(
         name=re.sub(r"[^\w.-]+", "-", f"{Path(settings.suite).stem if chosen else 'full'}-{agent}{seed}"),
-        question="Does an agent answer more correctly, with fewer tokens and calls, when the data is in Timelake?",
+        question=f"Does an agent answer more correctly, with fewer tokens and calls, when the data is in {engine}?",
         seed="fresh" if settings.seed is None else settings.seed,
         draw=tuple(Draw(suite=suite) for suite in ([settings.suite] if chosen else ["estate", "standard"])),
         arms=GRID_ARMS,

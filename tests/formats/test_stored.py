@@ -75,7 +75,7 @@ def test_an_edited_run_of_format_1_still_fails(tmp_path, name, old, new):
 def test_replay_and_resume_name_what_changed_and_the_version_to_use(tmp_path):
     run = shutil.copytree(FUEL, tmp_path / "run")
     replayed = bench("verify", run, "--replay", "--runtime", "local", code=1).stdout
-    assert "the instructions, the tool describe_table" in replayed
+    assert "the instructions, the tool list_tables, the tool describe_table. " in replayed
     assert "Version 0.1.0 of the kit made this run, and can replay it" in replayed
     flags = ["--suite", HERE / "suite-1-fuel.toml", "--arm", "duckdb", "--model", "scripted-stand-in"]
     with MessagesServer(None) as server:

@@ -25,7 +25,9 @@ WHOLE = Shard()
 
 _FROM_THE_SYSTEM = {name: parts for spec in ENGINES.values() for name, parts in spec.system_versions.items()}
 """Debian updates these under any image that is built anew. So many parts of the version name a release."""
-_CHANGED_AFTER = {"0.1.0": "every arm's instructions and tools, the guards and error texts"}
+_CHANGED_AFTER = {
+    "0.1.0": "every arm's instructions, list_tables, describe_table, run_python, the guards and error texts"
+}
 
 
 def select_tasks(

@@ -24,6 +24,8 @@ STACKED = """
     WITH a AS (SELECT n AS t, CAST(n AS DOUBLE PRECISION) AS x FROM generate_series(0, {}) AS g(n)),
     b AS (SELECT t, x, x - lag(x) OVER (ORDER BY t) AS step FROM a)
     SELECT t, step, avg(x) OVER () AS mean FROM b ORDER BY t"""
+TRIES = {"Error: runs that overlap in time": 500}
+"""For a fault that depends on which thread reads which file, and so shows on some runs only."""
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +76,10 @@ def check_listed_faults(heading, run):
     listed = re.findall(r"^(SELECT .*?)\n-- ([^\n]*)", page, re.M | re.S)
     assert len(listed) == page.count("\n-- ") > 0
     for sql, stated in listed:
-        outcome = run(sql)
         if stated.startswith("Error: "):
-            assert stated.removeprefix("Error: ") in outcome, sql
+            assert any(stated.removeprefix("Error: ") in run(sql) for _ in range(TRIES.get(stated, 1))), sql
         else:
+            outcome = run(sql)
             assert not isinstance(outcome, str), outcome
             assert format_value(outcome[1][0][0]) == stated, sql
 

@@ -74,7 +74,7 @@ def full_study(settings: Settings) -> Protocol:
     seed = "" if settings.seed is None else f"-seed-{settings.seed}"
     agent = settings.model if settings.agent == "model" else f"scripted-{settings.agent}"
     variants = GRID_AND_ABLATIONS if settings.agent == "model" else _keeping(GRID_AND_ABLATIONS, "sql")
-    engine = ENGINES[ARMS[_ABLATED].engine].title
+    [engine] = (spec.title for spec in ENGINES.values() if _ABLATED in spec.arms)
     return Protocol(
         name=re.sub(r"[^\w.-]+", "-", f"{Path(settings.suite).stem if chosen else 'full'}-{agent}{seed}"),
         question=f"Does an agent answer more correctly, with fewer tokens and calls, when the data is in {engine}?",

@@ -61,7 +61,7 @@ def _script_check(arms: Sequence[ArmSummary]) -> str:
 
 
 def _finding(subject: int, arms: Sequence[ArmSummary], tables: Sequence[ComparisonTable]) -> str:
-    """Accuracy decides. Where it shows nothing, tokens do, and then calls: an order that no result can choose."""
+    """Accuracy decides. Where it shows nothing, every clear difference in tokens and calls is given."""
     arm = arms[subject]
     share = wording.value(arm.accuracy, wording.percent)
     opening = f"With {arm.agent}, {arm.label} got {share} of {wording.count(arm.tasks, 'task')} right"
@@ -78,11 +78,14 @@ def _finding(subject: int, arms: Sequence[ArmSummary], tables: Sequence[Comparis
         rest = f", with no clear difference in accuracy from {others}" * bool(level)
         return f"{opening}, {' and '.join(places)}{rest}."
     size = "tokens" if arm.tokens else "bytes_read"
-    for figure in (size, "tool_calls"):
-        more, fewer = _split(rows, figure)
-        sides = (("more", more), ("fewer", fewer))
-        if uses := [f"{words} {_COSTS[figure]} than {_whom(found, wording.times)}" for words, found in sides if found]:
-            return f"{opening}, with no clear difference in accuracy, and used {' and '.join(uses)}."
+    uses = [
+        f"{words} {_COSTS[figure]} than {_whom(found, wording.times)}"
+        for figure in (size, "tool_calls")
+        for words, found in zip(("more", "fewer"), _split(rows, figure), strict=True)
+        if found
+    ]
+    if uses:
+        return f"{opening}, with no clear difference in accuracy from {others}, and used {wording.listing(uses)}."
     if not any(can_differ(row.templates, len(rows)) for row in rows.values()):
         return f"{opening}, on too few kinds of question to compare it with {others}."
     return f"{opening}, with no clear difference from {others} in accuracy, {_COSTS[size]} or calls."

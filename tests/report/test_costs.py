@@ -84,3 +84,12 @@ def test_a_report_of_format_1_opens_and_its_figures_keep_their_meaning(tmp_path)
     assert render(Report.model_validate(stored), "markdown").startswith(stored["answer"])
     del stored["provenance"], stored["answer"], stored["caveats"]  # These two are words, and no figures.
     assert holds(summarize([run]).model_dump(mode="json"), stored)
+
+
+def test_a_tie_in_accuracy_hides_neither_cost(tmp_path):
+    def play(variant, task, repeat):
+        read, calls = (10_000, 2) if variant.arm == "timelake-mcp" else (8000, 4)
+        return {"bytes_read": read, "tool_calls": calls}
+
+    (verdict,) = summarize([make_run(tmp_path / "run", play=play, agent=OUTSIDE)]).verdicts
+    assert verdict.sentence.endswith("more bytes of input than duckdb (1.25x) and fewer calls than duckdb (0.50x).")

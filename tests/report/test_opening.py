@@ -45,7 +45,8 @@ def restarted(run, *arms):
         (
             {"duckdb": 20, OURS: 20},
             {OURS: 4500},
-            "100.0% of 20 tasks right, with no clear difference in accuracy, and used more tokens than duckdb (2.00x).",
+            "100.0% of 20 tasks right, with no clear difference in accuracy from duckdb, "
+            "and used more tokens than duckdb (2.00x).",
         ),
         (
             {"duckdb": 19, OURS: 20},

@@ -1,4 +1,4 @@
-"""Picture the top of the HTML report, as the README shows it.
+"""Picture the top of the HTML report, as docs/reports.md shows it.
 
     python scripts/screenshot_report.py RUN... OUT.png
 

@@ -33,6 +33,9 @@ _CLOCK_OR_CHANCE = re.compile(
     r"|\b(?:current_(?:date|time|timestamp)|tablesample|using\s+sample|explain\s+\(?analy[sz]e)\b|\.sample\(",
     re.IGNORECASE,
 )
+_LISTS_A_FOLDER = re.compile(r"\b(?:listdir|scandir|iterdir|walk|[ir]?glob)\(")
+_FURTHER_REPLAYS = 8
+"""Two rows that tie fall either way like a coin, so one further replay would miss half of such calls."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,18 @@ class Resent:
     @property
     def unsteady(self) -> bool:
         """It reads the clock or draws at random."""
+        return self._asks(_CLOCK_OR_CHANCE)
+
+    @property
+    def relisted(self) -> bool:
+        """It lists a folder, and got the same words in another order."""
+        old, new = (Counter(re.findall(r"[\w.-]+", each.text)) for each in (self.old, self.new))
+        return self._asks(_LISTS_A_FOLDER) and old == new
+
+    def _asks(self, pattern: re.Pattern[str]) -> bool:
         arguments = self.call.arguments if self.call else None
         values = arguments.values() if isinstance(arguments, dict) else ()
-        return any(_CLOCK_OR_CHANCE.search(str(value)) for value in values)
+        return any(pattern.search(str(value)) for value in values)
 
 
 async def send_again(run: RunFolder, episode: Episode, session: ToolSession, arm: ArmInfo) -> list[Resent]:
@@ -145,12 +157,21 @@ class Replay:
             async with arm.episode() as session:
                 return await send_again(self.run, episode, session, arm.info)
 
-        sent, second = await send(), None
+        further: list[list[Resent]] = []
+
+        async def varies(at: int) -> bool:
+            for number in range(_FURTHER_REPLAYS):
+                if number == len(further):
+                    further.append(await send())
+                if _varies(sent[at], further[number][at : at + 1], arm.info):
+                    return True
+            return False
+
+        sent = await send()
         for at, each in enumerate(sent):
             if each.differs and each.call and self.excuse:
                 if not (why := _why_unrepeatable(sent[: at + 1])):
-                    second = second or await send()
-                    why = "the engine's reply varies" if _varies(each, second[at : at + 1], arm.info) else None
+                    why = "the engine's reply varies" if await varies(at) else None
                 if why:
                     self.excused[why] += 1
                     continue
@@ -181,11 +202,13 @@ def _why_unrepeatable(sent: Sequence[Resent]) -> str | None:
     causes = sent if last.call and last.call.name == "run_python" else [last]
     if any(each.stopped for each in causes):
         return "a limit on time or memory"
+    if last.relisted:
+        return "a folder listed in another order"
     return "a clock or a random draw" if any(each.unsteady for each in causes) else None
 
 
 def _varies(first: Resent, second: Sequence[Resent], arm: ArmInfo) -> bool:
-    """Whether a second replay, if it got as far, disagrees with the first."""
+    """Whether a further replay, if it got as far, disagrees with the first."""
     sql = _sql(first.call, arm) if first.call else None
     return any(compare_replies(first.new.text, each.new.text, sql, arm.engine) == "different" for each in second)
 

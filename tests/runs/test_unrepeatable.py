@@ -27,14 +27,17 @@ def resent(text, old="1", new="2", tool="run_sql"):
         ([resent("d = d.sample(9)", new="1", tool="run_python"), resent("d", tool="run_python")], None, "a clock"),
         ([resent("SELECT x")], [resent("SELECT x", new="3")], "the engine's reply varies"),
         ([resent("SELECT x")], [resent("SELECT x")], None),
+        ([resent("os.listdir(D)", "['a', 'b']", "['b', 'a']")], None, "a folder listed in another order"),
+        ([resent("os.listdir(D)", "['a', 'b']", "['a', 'c']")], [resent("", new="['a', 'c']")], None),
+        ([resent("print(x)", "['a', 'b']", "['b', 'a']")], [resent("", new="['b', 'a']")], None),
         ([resent("SELECT now()", new="1"), resent("SELECT x")], [resent("SELECT now()"), resent("SELECT x")], None),
     ],
 )
 def test_only_a_call_that_cannot_repeat_is_excused(monkeypatch, first, second, why):
-    replays = [first, second]
+    replays = [first] * 3  # A reply that varies may well come out the same a few times.
 
     async def send_again(*_):
-        return replays.pop(0)
+        return replays.pop(0) if replays else second
 
     monkeypatch.setattr("bench.runs.replay.send_again", send_again)
     arm = SimpleNamespace(episode=nullcontext, info=SimpleNamespace(sql_tool=None, engine="duckdb", language="sql"))

@@ -20,7 +20,7 @@ from bench.runs.folder import RunFolder
 from bench.runs.plan import change_differences, other_version, tool_differences
 from bench.runs.records import Episode, StartedArm
 from bench.runs.signals import run_until_signalled
-from bench.scoring.replies import Match, compare_replies, compare_results
+from bench.scoring.replies import Match, compare_replies, compare_results, same_error
 from bench.settings import Settings
 from bench.suites.base import Suite
 
@@ -88,7 +88,7 @@ async def send_again(run: RunFolder, episode: Episode, session: ToolSession, arm
         for number, call, old in tool_calls(transcript):
             place = f"turn {number}, {call.name}"
             new = await call_tool(call, session, offered)
-            sent.append(Resent(place, call, old, new, compare_replies(old.text, new.text, _sql(call, arm), arm.engine)))
+            sent.append(Resent(place, call, old, new, _compare(call, old, new, arm)))
         if episode.answer and (query := episode.answer.query) and (recorded := transcript.query_result):
             place, call, old = SUBMITTED, None, _as_reply(recorded)
             result = await session.fetch(query)
@@ -209,8 +209,14 @@ def _why_unrepeatable(sent: Sequence[Resent]) -> str | None:
 
 def _varies(first: Resent, second: Sequence[Resent], arm: ArmInfo) -> bool:
     """Whether a further replay, if it got as far, disagrees with the first."""
-    sql = _sql(first.call, arm) if first.call else None
-    return any(compare_replies(first.new.text, each.new.text, sql, arm.engine) == "different" for each in second)
+    return any(_compare(first.call, first.new, each.new, arm) == "different" for each in second)
+
+
+def _compare(call: ToolCall | None, old: ToolResult, new: ToolResult, arm: ArmInfo) -> Match:
+    sql = _sql(call, arm) if call else None
+    if sql is not None and old.is_error and new.is_error:
+        return "same" if same_error(old.text, new.text, arm.engine) else "different"
+    return compare_replies(old.text, new.text, sql, arm.engine)
 
 
 def _sql(call: ToolCall, arm: ArmInfo) -> str | None:

@@ -14,6 +14,7 @@ from sqlglot import exp
 from bench.core.protocol import QueryResult
 from bench.engines import engines_of
 from bench.server.dialect import Dialect, dialect_of
+from bench.server.hints import hints_of
 
 Match = Literal["same", "undecided", "different"]
 """`undecided`: the replies differ only in rows that a limit picked from an order which the query left open."""
@@ -39,7 +40,16 @@ def compare_replies(old: str, new: str, sql: str | None = None, engine: str | No
     return _compare_tables(old_rows, new_rows, sql, engine, cut=cut)
 
 
+def same_error(old: str, new: str, engine: str | None) -> bool:
+    """But for which name the engine guesses was meant: of several equally near, each process may pick another."""
+    if engine and engine in engines_of("sql"):
+        old, new = (re.sub(hints_of(engine).own_guess, " (a guess)", error) for error in (old, new))
+    return _same_text(old, new)
+
+
 def compare_results(old: QueryResult, new: QueryResult, sql: str, engine: str | None) -> Match:
+    if old.error is not None and new.error is not None:
+        return "same" if same_error(old.error, new.error, engine) else "different"
     if (old.error, old.cut) != (new.error, new.cut):
         return "different"
     old_rows, new_rows = ([each.columns, *([str(cell) for cell in row] for row in each.rows)] for each in (old, new))

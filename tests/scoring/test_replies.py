@@ -1,6 +1,7 @@
 import pytest
 
-from bench.scoring.replies import compare_replies
+from bench.core.protocol import QueryResult
+from bench.scoring.replies import compare_replies, compare_results, same_error
 
 OLD = "tag,v\na,1.5\nb,2.000000001\nc,2.000000001"
 
@@ -30,3 +31,25 @@ def test_only_open_row_order_and_last_digits_may_differ(new, sql, match):
 
 def test_whole_numbers_must_be_equal():
     assert compare_replies("n\n10000000000", "n\n10000000001", "SELECT count(*) AS n FROM t", "duckdb") == "different"
+
+
+GUESS = "Invalid function 'build_name'.\nDid you mean 'bool_and'?"
+
+
+@pytest.mark.parametrize(
+    ("new", "same"),
+    [
+        (GUESS.replace("bool_and", "bit_and"), True),
+        (GUESS.replace("build_name", "other_name"), False),
+        ("Invalid function 'build_name'.", False),
+        (f"{GUESS}\nHint: there is none.", False),
+    ],
+)
+def test_of_an_error_only_the_engines_guess_may_differ(new, same):
+    assert same_error(GUESS, new, "timelake") == same
+    submitted = compare_results(QueryResult(error=GUESS), QueryResult(error=new), "SELECT build_name()", "timelake")
+    assert submitted == ("same" if same else "different")
+
+
+def test_a_guess_in_a_row_is_data():
+    assert compare_replies("v\nDid you mean a", "v\nDid you mean b", "SELECT v FROM t", "timelake") == "different"

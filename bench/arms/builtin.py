@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from bench.arms.lease import Lease, dsn_environment, kit_environment, remote_sto
 from bench.arms.stores import built_in_place, is_built, stores_folder
 from bench.arms.wheels import Wheel, python_with
 from bench.core.arm import Runtime
+from bench.core.changes import Changes
 from bench.core.dataset import Dataset
 from bench.core.frozen import digest
 from bench.core.progress import progress
@@ -35,7 +36,7 @@ class KitArm:
     without: tuple[Feature, ...]
     limits: Limits
     dataset: Dataset
-    engine_settings: Mapping[str, str] = field(default_factory=dict)
+    changes: Changes | None = None
     wheel: Wheel | None = None
 
     def in_docker(self, lease: Lease, settings: Settings) -> Deployment:
@@ -55,8 +56,10 @@ class KitArm:
 
     def locally(self, lease: Lease, settings: Settings) -> Deployment:
         users_server = server_environment(self.engine, dsn_environment(settings))
-        env = kit_environment() | users_server
-        python = python_with(self.wheel, lease, settings.cache_dir) if self.wheel else sys.executable
+        python, env = sys.executable, kit_environment()
+        if self.wheel:
+            python, env = python_with(self.wheel, lease, settings.cache_dir)
+        env |= users_server
         place, load = partial(lease.launcher, env), partial(self._load, lease, env, python)
         if users_server:
             store = remote_store(lease)
@@ -103,7 +106,7 @@ class KitArm:
         options += [f"--without={feature}" for feature in self.without]
         if image and runs_python:
             options += [f"--sweep={folder}" for folder in _WRITABLE_IN_CONTAINER]
-        reading = ["--scratch", scratch, f"--settings={json.dumps(dict(self.engine_settings))}"]
+        reading = ["--scratch", scratch, f"--settings={json.dumps(self.changes.settings if self.changes else {})}"]
         return Deployment(
             place=place,
             serve=_server(python, "serve", self.engine, store, *reading, *options),
@@ -111,6 +114,7 @@ class KitArm:
             holds=ENGINES[self.engine].holds,
             sharing="reset" if runs_python else "shared",
             image=image,
+            changes=self.changes,
         )
 
     def _load(self, lease: Lease, env: Mapping[str, str], python: str, into: str, store: Path) -> None:

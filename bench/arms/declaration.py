@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, JsonValue, PrivateAttr, StringConstr
 
 from bench.arms.secrets import VARIABLE
 from bench.core.frozen import Frozen
+from bench.core.progress import warn
 from bench.core.protocol import EngineName
 from bench.engines import engines_of
 
@@ -33,7 +34,12 @@ Word = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]+$")]
 _PLACEHOLDER = re.compile(r"\{(data|store|here|python)\}")
-_CREDENTIAL = re.compile(r"auth|cookie|key|passw|secret|token", re.IGNORECASE)
+_CREDENTIAL = re.compile(
+    r"auth|cookie|credential|jwt|key|passw|secret|token|\b(?:pass|pwd|sig|signature)\b", re.IGNORECASE
+)
+_SPELLED_OUT = re.compile(
+    r"://[^/@:\s]*:[^/@\s$]+@|(?:passw(?:or)?d|secret|token|(?:api|access|secret).?key)[= ][^\s${-]", re.IGNORECASE
+)
 
 
 class SqlTool(Frozen):
@@ -126,6 +132,14 @@ class Declaration(ArmFile):
         """The names of all that it takes from the user's environment."""
         return [*self.secrets, *VARIABLE.findall(" ".join([self.url or "", *self.headers.values()]))]
 
+    def warn_of_slips(self, source: Path) -> None:
+        texts = {"load": " ".join(self.load), "command": " ".join(self.command)}
+        texts |= {f"env.{name}": f"{name}={value}" for name, value in self.env.items()}
+        warn_of_secrets(source, texts, "" if self.image else "Name its variable in `secrets` instead.")
+        for name, value in self.env.items():
+            if VARIABLE.search(value):
+                warn(f"{source}: env.{name} is passed as it is written. To pass a variable, name it in `secrets`.")
+
     def located_in(self, folder: Path) -> Self:
         located = self.model_copy()
         located._folder = folder
@@ -133,6 +147,13 @@ class Declaration(ArmFile):
 
     def recorded(self) -> dict[str, JsonValue]:
         return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def warn_of_secrets(source: Path, texts: Mapping[str, str], advice: str = "") -> None:
+    """Of what looks like a password, by the key that holds it. It may be none, so it is not refused."""
+    for key, text in texts.items():
+        if _SPELLED_OUT.search(text):
+            warn(f"{source}: {key} seems to spell out a secret, which a run would record. {advice}".strip())
 
 
 def fill_in(words: Sequence[str], places: Mapping[str, str]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from bench.arms.declaration import ArmFile, Declaration
+from bench.arms.declaration import ArmFile, Declaration, warn_of_secrets
 from bench.arms.variants import Recipe, VariantFile, check_settings
 from bench.arms.wheels import wanted_wheel
 from bench.core.arm import ArmInfo, Variant
@@ -63,6 +63,7 @@ def resolve_arm(name_or_file: str) -> Arm:
         return _variant_in(validate(VariantFile, content, path), path)
     arm = _arm_of(content, path)
     assert arm.declaration
+    arm.declaration.warn_of_slips(path)
     return Arm(arm.name, arm.engine, None, arm.declaration.located_in(path.resolve().parent))
 
 
@@ -105,6 +106,7 @@ def _variant_in(file: VariantFile, path: Path) -> Arm:
     base = ARMS[file.base]
     spec = ENGINES[str(base.engine)]
     check_settings(file.settings, spec, path)
+    warn_of_secrets(path, {f"settings.{name}": f"{name}={value}" for name, value in file.settings.items()})
     wheel = wanted_wheel(file.wheel, path.resolve().parent, spec, path) if file.wheel else None
     changes = Changes(**file.model_dump(exclude={"format", "name", "wheel"}))
     return replace(base, name=file.name, recipe=Recipe(changes, wheel))

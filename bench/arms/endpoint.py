@@ -23,7 +23,7 @@ class Endpoint:
     @classmethod
     def of(cls, arm: str, url: str, headers: Mapping[str, str], secrets: Secrets) -> "Endpoint":
         """With the variables filled in. No error quotes their values."""
-        endpoint = cls(secrets.fill_in(url), {name: secrets.fill_in(value) for name, value in headers.items()})
+        endpoint = cls(secrets.fill_in_url(url), {name: secrets.fill_in(value) for name, value in headers.items()})
         for name, value in endpoint.headers.items():
             if not (value.isascii() and value.isprintable()):
                 raise InputError(f"The header {name} of the arm {arm} holds a line break or a character beyond ASCII.")

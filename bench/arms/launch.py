@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from functools import partial
 
 import anyio
@@ -117,8 +116,7 @@ def deploy(
     else:
         plan = _kit_arm(arm, without, dataset, settings, runtime)
         require_room(filter(None, [plan.disk_need(settings, runtime)]))
-    deployment = plan.in_docker(lease, settings) if runtime == "docker" else plan.locally(lease, settings)
-    return replace(deployment, changes=pin_changes(arm, settings, runtime)[0])
+    return plan.in_docker(lease, settings) if runtime == "docker" else plan.locally(lease, settings)
 
 
 def require_disk(
@@ -138,8 +136,7 @@ def _kit_arm(
 ) -> kit.KitArm:
     assert arm.engine and arm.toolset
     changes, wheel = pin_changes(arm, settings, runtime)
-    engine_settings = changes.settings if changes else {}
-    return kit.KitArm(arm.engine, arm.toolset, without, limits_of(settings), dataset, engine_settings, wheel)
+    return kit.KitArm(arm.engine, arm.toolset, without, limits_of(settings), dataset, changes, wheel)
 
 
 async def _start(

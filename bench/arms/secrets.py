@@ -22,6 +22,8 @@ _LONG_PART = re.compile(r"[^\s/:@?&=]{12,}")
 """A token that a variable holds among other things, as in `Bearer TOKEN` or an address."""
 _LOGIN = re.compile(r"://([^/@\s:]*:([^/@\s]+))@")
 _MARK = "[secret]"
+_IN_LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/@]*@|[?&][^=&]*=[^&]*")
+_MODEL_KEYS = (*(f"{provider.upper()}_API_KEY" for provider in PROVIDERS), "AWS_BEARER_TOKEN_BEDROCK")
 
 
 def _saved(name: str) -> str:
@@ -39,7 +41,7 @@ class Secrets:
         """From the environment, or else from `.env`."""
         values = {name: (os.environ.get(name) or _saved(name)).strip() for name in names}
         for name, value in values.items():
-            if name.upper() in (f"{provider.upper()}_API_KEY" for provider in PROVIDERS):
+            if name.upper() in _MODEL_KEYS:
                 raise InputError(f"The arm {arm} asks for {name}, but a model's key never reaches an arm.")
             if not value:
                 raise InputError(f"The arm {arm} needs the variable {name}. Set it in the environment or in .env.")
@@ -47,6 +49,14 @@ class Secrets:
 
     def fill_in(self, text: str) -> str:
         return VARIABLE.sub(lambda found: self.values[found[1]], text)
+
+    def fill_in_url(self, url: str) -> str:
+        """In a login or a query's value, a token's `+`, `/` or `#` would else be read as part of the address."""
+
+        def encoded(part: re.Match[str]) -> str:
+            return VARIABLE.sub(lambda found: quote(self.values[found[1]], safe=""), part[0])
+
+        return self.fill_in(_IN_LOGIN_OR_QUERY.sub(encoded, url))
 
     def hide(self, text: str, *, data: bool = False) -> str:
         """What a server said, without the secrets. In `data`, which must stay true, very short ones are left."""
@@ -76,7 +86,7 @@ class Secrets:
         """Each way in which a value may come back, the longest first."""
         whole = " ".join(self.values.values())
         plain = {*self.values.values(), *_LONG_PART.findall(whole)}
-        for login, password in _LOGIN.findall(f"{whole} {self.fill_in(self.address)}"):
+        for login, password in _LOGIN.findall(f"{whole} {self.fill_in_url(self.address)}"):
             plain |= {password, b64encode(unquote(login).encode()).decode()}
         spellings = ((each, quote(each, safe=""), unquote(each), json.dumps(each)[1:-1]) for each in plain)
         return sorted({form for forms in spellings for form in forms}, key=lambda form: (-len(form), form))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from bench.arms.declaration import ArmFile, Word, spelled
 from bench.core.arm import ArmInfo
@@ -34,14 +34,26 @@ def _as_engines_take_them(settings: object) -> object:
     return dict(pairs)
 
 
+def _standing_for(placeholder: str) -> AfterValidator:
+    """A misspelt placeholder would drop the base's words, and the run would seem to test an addition to them."""
+
+    def check(text: str) -> str:
+        for found in re.findall(r"\{\s*(?:instruction|description)s?\s*\}", text, re.IGNORECASE):
+            if found != placeholder:
+                raise ValueError(f"write {placeholder} for the base's words, and not {found!r}")
+        return text
+
+    return AfterValidator(check)
+
+
 SettingName = Annotated[str, spelled(r"[A-Za-z_][A-Za-z0-9_.-]*", "it is not the name of a setting")]
 
 
 class VariantFile(ArmFile):
     base: str
     wheel: Annotated[str, spelled(r"[^\x00]+", "give a release or a .whl file, or leave the key out")] | None = None
-    instructions: str | None = None
-    descriptions: dict[str, str] = Field(default_factory=dict)
+    instructions: Annotated[str, _standing_for("{instructions}")] | None = None
+    descriptions: dict[str, Annotated[str, _standing_for("{description}")]] = Field(default_factory=dict)
     settings: Annotated[dict[SettingName, Word], BeforeValidator(_as_engines_take_them)] = Field(default_factory=dict)
 
 

@@ -20,6 +20,7 @@ from bench.core.arm import Runtime
 from bench.core.changes import PinnedWheel
 from bench.core.errors import BenchError, InputError
 from bench.core.frozen import digest
+from bench.core.resources import PACKAGE
 from bench.server.spec import EngineSpec
 
 _RELEASE = re.compile(r"(?:(?P<package>[\w.-]+)\s*==\s*)?(?P<version>\d[\w.!+]*)(?<!\.whl)")
@@ -49,10 +50,10 @@ def wanted_wheel(text: str, folder: Path, spec: EngineSpec, source: object) -> P
     if release := _RELEASE.fullmatch(text.strip()):
         _require_package(release["package"] or spec.wheel.package, spec, where)
         return release["version"]
-    if re.search(r"[<>=]|://", text):
-        raise InputError(f"{where}: give a .whl file on this machine, or one release as {spec.wheel.package}==VERSION.")
     text = os.path.expanduser(text)  # noqa: PTH111 (pathlib raises for an unknown user)
     found = [text] if os.path.lexists(folder / text) else sorted(glob.glob(text, root_dir=folder))  # noqa: PTH207
+    if not found and re.search(r"[<>=!~]=|[<>]|://", text):
+        raise InputError(f"{where}: give a .whl file on this machine, or one release as {spec.wheel.package}==VERSION.")
     if not found:
         raise InputError(f"{where}: {folder / text} does not exist. A path starts from the arm file's folder.")
     if len(found) > 1:
@@ -132,21 +133,29 @@ def _download(release: str, pip_options: list[str], cache_dir: Path) -> Path:
     return path
 
 
-def python_with(wheel: Wheel, lease: Lease, cache_dir: Path) -> str:
-    """The interpreter of an environment that has this wheel, and finds every other package among the kit's."""
+def python_with(wheel: Wheel, lease: Lease, cache_dir: Path) -> tuple[str, dict[str, str]]:
+    """An interpreter and its variables: it has this wheel, and finds every other package among the kit's."""
     title = f"Installing {wheel.pin.file}"
     kits = [*([site.getusersitepackages()] if site.ENABLE_USER_SITE else []), *site.getsitepackages()]
+
+    def packages(folder: Path) -> Path:
+        return Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+
+    def start(folder: Path) -> tuple[str, dict[str, str]]:
+        return str(folder / "bin" / "python"), kit_environment() | {"PYTHONPATH": str(packages(folder))}
 
     def install(folder: Path) -> None:
         lease.run_tool(title, [sys.executable, "-m", "venv", "--without-pip", str(folder)])
         lease.run_tool(title, [sys.executable, "-m", "pip", f"--python={folder}", *wheel.install_arguments(wheel.path)])
-        packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
-        (packages / "kit.pth").write_text("".join(f"import site; site.addsitedir({each!a})\n" for each in kits))
+        (packages(folder) / "kit.pth").write_text("".join(f"import site; site.addsitedir({at!a})\n" for at in kits))
+        # Workers search the kit's folder first. Where pip installed the kit, that also holds the kit's own engine.
+        (packages(folder) / PACKAGE.name).symlink_to(PACKAGE)
+        python, env = start(folder)
         try:
-            with lease.launcher(kit_environment()) as launcher:
-                launcher.run(f"`import {wheel.module}`", [str(folder / "bin" / "python"), *wheel.import_arguments])
+            with lease.launcher(env) as launcher:
+                launcher.run(f"`import {wheel.module}`", [python, *wheel.import_arguments])
         except BenchError as error:
             raise BenchError(f"The wheel {wheel.pin.file} is broken: {error}") from None
 
-    key = digest(wheel.pin.sha256, kits, sys.version)
-    return str(built_in_place(stores_folder(cache_dir) / f"venv-{key[:16]}", title, install) / "bin" / "python")
+    key = digest(wheel.pin.sha256, kits, str(PACKAGE), sys.version)
+    return start(built_in_place(stores_folder(cache_dir) / f"venv-{key[:16]}", title, install))

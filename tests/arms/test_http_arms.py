@@ -10,11 +10,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote
 
+import httpx2
 import pytest
 import uvicorn
 from mcp.server import MCPServer
 
 from bench.arms.definitions import resolve_arm
+from bench.arms.endpoint import Endpoint
 from bench.arms.secrets import Secrets
 from bench.core.arm import ArmDown, ToolReply
 from bench.core.errors import BenchError, InputError
@@ -100,6 +102,9 @@ def url():
         ("http://me:hunter2@127.0.0.1", "", "the password in `url` would be recorded"),
         ("http://hunter2@127.0.0.1", "", "the password in `url` would be recorded"),
         ("http://127.0.0.1/?db=a&token=hunter2", "", "token in `url` would be recorded"),
+        ("http://127.0.0.1/?signal=a&sig=hunter2", "", "sig in `url` would be recorded"),
+        ("http://127.0.0.1/?pwd=hunter2", "", "pwd in `url` would be recorded"),
+        ("http://127.0.0.1", 'secrets = ["AWS_BEARER_TOKEN_BEDROCK"]', "a model's key never reaches an arm"),
         ("${MYDB_URL}", "", "needs the variable MYDB_URL"),
         ("${MYDB_TOKEN}", "", r"The url of the arm mydb, \$\{MYDB_TOKEN\}, does not give an address"),
         ("http://127.0.0.1:${MYDB_TOKEN}", "", "does not give an address"),
@@ -111,6 +116,33 @@ def test_a_wrong_file_is_refused_at_once_and_shows_no_secret(address, more, caus
     with pytest.raises(InputError, match=cause) as caught:
         choose_entries([arm_file(address, more)], [()], settings_for(agent="refuse"))
     assert "hunter2" not in str(caught.value) and TOKEN not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("more", "warned"),
+    [
+        ('command = ["mcp", "postgres://me:hunter2@db/x"]', "command seems to spell out a secret"),
+        ('command = ["mcp"]\nload = ["up", "--api-key", "hunter2"]', "load seems to spell out a secret"),
+        ('command = ["mcp"]\nenv.PGPASSWORD = "hunter2"', "env.PGPASSWORD seems to spell out a secret"),
+        ('base = "duckdb"\nsettings.s3_secret_access_key = "hunter2"', "settings.s3_secret_access_key seems"),
+        ('command = ["mcp"]\nenv.TOKEN = "${MYDB_TOKEN}"', "env.TOKEN is passed as it is written"),
+        ('command = ["sh", "-c", "mcp --token $A pg://me:$B@db --no-password -v"]\nenv.MAX_TOKENS = "9"', None),
+    ],
+)
+def test_a_secret_that_may_be_spelled_out_elsewhere_is_warned_of(more, warned, capsys):
+    Path("mine.toml").write_text(f'format = 1\nname = "mine"\n{more}')
+    resolve_arm("mine.toml")
+    said = capsys.readouterr().err
+    assert said.count("Warning") == bool(warned) and (warned or "") in said and "hunter2" not in said
+
+
+def test_a_secret_in_a_login_or_a_query_arrives_whole_and_is_hidden():
+    password, address = "12/3+4#5&6@7%41", "http://me:${PW}@${HOST}/mcp?db=a&key=${PW}"
+    secrets = Secrets({"PW": password, "HOST": "127.0.0.1:9"}, address)
+    sent = httpx2.URL(Endpoint.of("mydb", address, {}, secrets).url)
+    assert (sent.host, sent.port, sent.password) == ("127.0.0.1", 9, password)
+    assert dict(sent.params) == {"db": "a", "key": password}
+    assert secrets.hide(b64encode(f"me:{password}".encode()).decode()) == "[secret]"
 
 
 async def test_what_real_servers_send_is_read(url):

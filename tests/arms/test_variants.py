@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from bench.arms.builtin import KitArm
 from bench.arms.definitions import ARMS, recorded_arm, resolve_arm
 from bench.arms.launch import pin_changes
 from bench.arms.variants import as_changed
@@ -76,6 +77,8 @@ def wheel(code=PATCHED, file=BUILD, module="timelake"):
         ("duckdb", 'command = ["serve"]', "command: unknown key"),
         ("duckdb", "[settings]\nEnable_External_Access = true", "Enable_External_Access cannot be changed"),
         ("duckdb", '[settings]\n"a\\" = 1; --" = 1', "not the name of a setting"),
+        ("duckdb", 'instructions = "{instruction} More."', r"instructions: write \{instructions\} for the base's"),
+        ("duckdb", 'descriptions.run_sql = "{ Description }"', r"run_sql: write \{description\} for the base's"),
         ("duckdb", 'wheel = ""', "wheel: give a release or a .whl file"),
         ("duckdb", '[settings]\na.b = 1\n"a.b" = 2', "given twice"),
         ("duckdb", "[settings]\nthreads = [1]", "settings.threads: Input should be a valid string"),
@@ -111,7 +114,10 @@ def test_a_wheel_is_checked_before_any_data_is_made():
 
 def test_a_wheel_is_found_from_its_arm_file_and_a_release_through_pip(tmp_path, monkeypatch):
     wheel()
-    arm_files = [tmp_path / variant('wheel = "timelake-*.whl"'), tmp_path / variant('wheel = "0.99"', name="release")]
+    Path("branch=main").mkdir()
+    shutil.copy(BUILD, "branch=main")
+    wanted = {"build": "timelake-*.whl", "release": "0.99", "branch": f"branch=main/{BUILD}"}
+    arm_files = [tmp_path / variant(f'wheel = "{text}"', name=name) for name, text in wanted.items()]
     monkeypatch.chdir("/")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
@@ -133,6 +139,31 @@ def test_a_wheel_that_is_broken_on_import_stops_the_run_before_any_request(runti
         with pytest.raises(BenchError, match=rf"(?s)wheel {BUILD} .*ImportError: undefined symbol: lake_open"):
             run.run(Path("run"))
     assert server.requests == []
+
+
+async def test_the_wheel_is_what_runs_where_the_kit_is_installed_beside_its_own_engine(tmp_path, monkeypatch):
+    installed = tmp_path / "site-packages"
+    installed.mkdir()
+    for package in (ROOT / "bench", Path(find_spec("timelake").origin).parent):
+        (installed / package.name).symlink_to(package)
+    for module in ("lease", "wheels"):
+        monkeypatch.setattr(f"bench.arms.{module}.PACKAGE", installed / "bench")
+    async with opened(variant(wheel()), "local", cache_dir=tmp_path / "cache") as arm:
+        assert "patched" in await ask(arm, "run_sql", sql="SELECT build_name() AS name")
+
+
+async def test_the_wheel_that_ran_is_pinned_though_it_is_built_again_during_the_load(tmp_path, monkeypatch):
+    file, load = variant(wheel()), KitArm.locally
+    ran = hashlib.sha256(Path(BUILD).read_bytes()).hexdigest()
+
+    def load_and_build(*arguments):
+        deployment = load(*arguments)
+        wheel(PATCHED + "# built again")
+        return deployment
+
+    monkeypatch.setattr(KitArm, "locally", load_and_build)
+    async with opened(file, "local") as arm:
+        assert arm.info.changes.wheel.sha256 == ran
 
 
 async def test_a_build_that_loses_rows_fails_the_fingerprint_check():

@@ -2,14 +2,15 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, compress
 from statistics import fmean, stdev
 
 from scipy import special
 
+from bench.core.errors import InputError
 from bench.runs.forecast import Forecast, Sample
 from bench.scoring import power
 from bench.scoring.power import Place, Spread
@@ -27,7 +28,7 @@ class Design:
     """The first so many, since a suite's order takes from each template in turn."""
     repeats: int
     sizes: tuple[int, ...]
-    """The tasks of each template."""
+    """The tasks of each template. Only those that apply to every arm count, here and in what can be detected."""
     usd: float
     margin: float
     """The cost exceeds `usd` by more than this about one time in ten."""
@@ -38,22 +39,35 @@ class Design:
 
 
 class Planner:
-    """`basis` is a pilot's forecast, or the assumed cost of any episode."""
+    """`basis` is a pilot's forecast, or the assumed cost of any episode. `skipped` has task ids, by arm."""
 
-    def __init__(self, tasks: Sequence[Task], arms: Sequence[str], basis: Forecast | float) -> None:
+    def __init__(
+        self,
+        tasks: Sequence[Task],
+        arms: Sequence[str],
+        basis: Forecast | float,
+        skipped: Mapping[str, Collection[str]] | None = None,
+    ) -> None:
         self._tasks, self._tests = tasks, len(arms) - 1
         self._forecast = basis if isinstance(basis, Forecast) else None
-        costs = (sum(basis.usd(arm, task) if isinstance(basis, Forecast) else basis for arm in arms) for task in tasks)
+        takers = [[arm for arm in arms if task.id not in (skipped or {}).get(arm, ())] for task in tasks]
+        self._shared = [len(each) == len(arms) for each in takers]
+        if not any(self._shared):
+            raise InputError("None of these tasks applies to every arm.")
+        costs = (
+            sum(basis.usd(arm, task) if isinstance(basis, Forecast) else basis for arm in each)
+            for task, each in zip(tasks, takers, strict=True)
+        )
         self._running_total = list(accumulate(costs))
         self.accuracy, self.tokens = spreads(self._forecast.samples if self._forecast else (), arms)
 
     def best(self, max_usd: float) -> Design | None:
-        """Tasks come before repeats, since they tell more for the same money. None if not even one is paid for."""
+        """Tasks come before repeats, since they tell more for the same money. None if `least` is not paid for."""
 
         def fits(tasks: int, repeats: int) -> bool:
             return sum(self._cost(tasks, repeats)) <= max_usd
 
-        tasks = next((count for count in range(len(self._tasks), 0, -1) if fits(count, 1)), None)
+        tasks = next((count for count in range(len(self._tasks), self.least.tasks - 1, -1) if fits(count, 1)), None)
         if tasks is None:
             return None
         repeats = 1
@@ -63,6 +77,11 @@ class Planner:
             repeats += 1
         return self.design(tasks, repeats)
 
+    @property
+    def least(self) -> Design:
+        """The cheapest in which all arms meet one task."""
+        return self.design(self._shared.index(True) + 1)
+
     def design(self, tasks: int, repeats: int = 1, *, saturated: bool = False) -> Design:
         sizes, tests = self._sizes(tasks), self._tests
         difference = power.detectable_difference(self.accuracy, sizes, repeats, tests) if tests else None
@@ -70,7 +89,7 @@ class Planner:
         return Design(tasks, repeats, sizes, *self._cost(tasks, repeats), difference, ratio, saturated)
 
     def _sizes(self, tasks: int) -> tuple[int, ...]:
-        return tuple(Counter(task.template for task in self._tasks[:tasks]).values())
+        return tuple(Counter(task.template for task in compress(self._tasks[:tasks], self._shared)).values())
 
     def _worth_another(self, repeats: int) -> bool:
         sizes = self._sizes(len(self._tasks))

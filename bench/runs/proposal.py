@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from bench.core.errors import InputError
 from bench.runs.budget import settle_price
 from bench.runs.design import FINISHES, Design, Planner
 from bench.runs.estimate import assumptions, heading, measurements, rates
-from bench.runs.experiment import Experiment, choose_entries
+from bench.runs.experiment import Experiment, choose_entries, tasks_skipped
 from bench.runs.folder import RunFolder
 from bench.runs.forecast import FEWEST_TASKS, Forecast, Sample, assumed_episode, samples_of
 from bench.runs.plan import select_tasks
@@ -50,9 +50,10 @@ def propose(given: Flags, pilot: RunFolder | None = None) -> str:
     suite = cached_suite(spec, settings)
     tasks = select_tasks(suite, families)
 
-    planner = Planner(tasks, arms, forecast or assumed)
+    skipped = {entry.arm.name: set(chain(*tasks_skipped(entry.arm, tasks).values())) for entry in entries}
+    planner = Planner(tasks, arms, forecast or assumed, skipped)
     if not (design := planner.best(max_usd)):
-        least = planner.design(1)
+        least = planner.least
         raise InputError(
             f"{dollars(max_usd)} does not buy one task in each arm, which needs {dollars(least.usd + least.margin)}."
         )
@@ -78,12 +79,14 @@ def propose(given: Flags, pilot: RunFolder | None = None) -> str:
     lines += ["", "To run it:", _command("run", run | whole)]
     if not pilot:
         affordable = int(_PILOT_SHARE * max_usd / (assumed * len(arms))) if assumed else PILOT_SIZE
-        size = min(len(tasks), max(math.ceil(PILOT_SIZE / len(arms)), FEWEST_TASKS, min(affordable, PILOT_SIZE)))
-        usd, out = size * len(arms) * assumed, _unused(f"{name}-pilot")
+        fewest = max(math.ceil(PILOT_SIZE / len(arms)), FEWEST_TASKS, planner.least.tasks)
+        size = min(len(tasks), max(fewest, min(affordable, PILOT_SIZE)))
+        episodes = sum(task.id not in skipped[arm] for task in tasks[:size] for arm in arms)
+        usd, out = episodes * assumed, _unused(f"{name}-pilot")
         cap = min(max_usd, max(math.ceil(200 * usd), 1) / 100)
         lines += [
             "",
-            f"Better, measure first. A pilot of {size * len(arms)} episodes costs about {dollars(usd)} more:",
+            f"Better, measure first. A pilot of {episodes} episodes costs about {dollars(usd)} more:",
             _command("run", run | {"limit": size, "repeats": 1, "max_usd": cap, "out": out}),
             _command("plan", given | {"from": out}),
         ]
@@ -121,7 +124,8 @@ def _forecast(pilot: RunFolder, samples: Sequence[Sample]) -> Forecast:
 def _findings(design: Design, doubled: Design | None, offered: int, arms: int, max_usd: float) -> Iterator[str]:
     least, most = min(design.sizes), max(design.sizes)
     each = f"{least}" if least == most else f"{least} to {most}"
-    yield f"Tasks:    {design.tasks} of {offered}; templates {len(design.sizes)}, with {each} each"
+    shared = f", of which {sum(design.sizes)} apply to every arm" * (sum(design.sizes) < design.tasks)
+    yield f"Tasks:    {design.tasks} of {offered}{shared}; templates {len(design.sizes)}, with {each} each"
     odds = f"; {FINISHES:.0%} likely under {dollars(design.usd + design.margin)}" if design.margin else ""
     yield f"Cost:     about {dollars(design.usd)} of the {dollars(max_usd)}{odds}"
     if arms == 1:

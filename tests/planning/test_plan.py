@@ -5,12 +5,14 @@ import random
 import re
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 from bench.cli import main
 from bench.runs.folder import RunFolder
+from bench.suites import applicability
 from scripts.simulate_planning import Pilot, Study, rates
 from tests.support.messages_server import MessagesServer, call, message, question_of, turn_of
 
@@ -98,6 +100,23 @@ def test_with_no_pilot_it_says_what_it_assumes_and_agrees_with_the_dry_run(budge
     assert int(episodes(invoke(*pilot, "--dry-run").stdout).split()[1]) >= 30
     assert ("too few templates" in plan, "would add little" in plan) == (budget == 0.5, budget == 10_000)
     assert list(Path().iterdir()) == []
+
+
+def test_tasks_that_do_not_apply_to_an_arm_cost_and_detect_nothing_there(monkeypatch):
+    def plan():
+        return invoke("plan", "--max-usd", 12, *SMOKE, *TWO_ARMS).stdout
+
+    def ratio(plan):
+        return float(re.search(r"([\d.]+) times the tokens", plan)[1])
+
+    whole = plan()
+    rules = SimpleNamespace(obstacle=lambda problem: None if len(problem.template) % 2 else "they are odd")
+    monkeypatch.setattr(applicability, "own_language", {"duckdb": rules}.get)
+    part = plan()
+    run, pilot = (invoke(*command, "--dry-run").stdout for command in commands(part)[:2])
+    assert (episodes(run), cost(run)) == (episodes(part), cost(part)) and "do not apply" in episodes(part)
+    assert f"A pilot of {episodes(pilot).split()[1]} episodes" in part
+    assert "apply to every arm" in part and ratio(part) > ratio(whole)
 
 
 def test_the_printed_pilot_leads_to_a_measured_plan():

@@ -11,7 +11,8 @@ from bench.core.commands import ExplainingGroup
 from bench.core.errors import BenchError
 from bench.publishing.checks import Checker
 from bench.publishing.designs import SCRIPTED, full_study, run_whole
-from bench.publishing.pages import findings_of, pages, site_page
+from bench.publishing.pages import findings_of, pages
+from bench.publishing.site import site_pages
 from bench.publishing.staging import RESULTS, WORK, published_runs, stage
 from bench.publishing.study import conduct
 from bench.publishing.study.findings import Findings
@@ -109,7 +110,8 @@ def tables() -> None:
 @click.option("--out", type=click.Path(path_type=Path), default="site/index.html", show_default=True)
 def site(out: Path) -> None:
     """Write the HTML report on what the README leads with."""
-    deliver([site_page(published_runs(), published_studies(), load_settings()).encode()], out)
+    for file, text in site_pages(published_runs(), published_studies(), load_settings(), out).items():
+        deliver([text.encode()], file)
     click.echo(f"The page is in {out}")
 
 

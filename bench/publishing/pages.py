@@ -12,14 +12,10 @@ from bench.publishing.study.folder import Study
 from bench.publishing.study.pages import PAGE, front, leading, study_page
 from bench.report import models, tables, wording
 from bench.report.opening import opening
-from bench.report.page.html import render_html
-from bench.report.page.series import pool_plots
-from bench.report.pool import pool_runs
 from bench.report.records import ArmSummary, Report
-from bench.report.summary import summarize, summarize_pool
+from bench.report.summary import summarize
 from bench.report.text import markdown_grid, render_opening
 from bench.runs.folder import RunFolder
-from bench.settings import Settings
 
 README = Path("README.md")
 DETAILS = RESULTS / "README.md"
@@ -36,7 +32,8 @@ def findings_of(studies: Sequence[Study]) -> list[Findings]:
 def pages(runs: Sequence[RunFolder], studies: Sequence[Study] = (), found: Sequence[Findings] = ()) -> dict[Path, str]:
     """Each page's whole text, made afresh. `found` are the findings of those studies that have any."""
     ordered = sorted(
-        runs, key=lambda run: (run.manifest.suite.name != HEADLINE_SUITE, run.manifest.suite_fingerprint, _rank(run))
+        runs,
+        key=lambda run: (run.manifest.suite.name != HEADLINE_SUITE, run.manifest.suite_fingerprint, agent_order(run)),
     )
     reports = [summarize(list(same)) for _, same in groupby(ordered, lambda run: run.manifest.suite_fingerprint)]
     by_path = {each.study.path: each for each in found}
@@ -47,18 +44,7 @@ def pages(runs: Sequence[RunFolder], studies: Sequence[Study] = (), found: Seque
     }
 
 
-def site_page(runs: Sequence[RunFolder], studies: Sequence[Study], settings: Settings) -> str:
-    """The HTML report on the study that the README leads with or, until there is one, on the headline suite's runs."""
-    if lead := leading(findings_of(studies)):
-        return render_html(lead.report, lead.pool, pool_plots(lead.pool, settings), lead.tables())
-    headline = sorted((run for run in runs if run.manifest.suite.name == HEADLINE_SUITE), key=_rank)
-    if not headline:
-        raise BenchError(f"{RESULTS} holds neither a finished study nor a run of {HEADLINE_SUITE}.")
-    pool = pool_runs([run for run in headline if run.manifest.suite == headline[0].manifest.suite])
-    return render_html(summarize_pool(pool), pool, pool_plots(pool, settings))
-
-
-def _rank(run: RunFolder) -> tuple[bool, bool, str]:
+def agent_order(run: RunFolder) -> tuple[bool, bool, str]:
     agent = run.manifest.agent
     return agent.kind == "scripted", agent.name != "reference", agent.label
 

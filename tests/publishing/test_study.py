@@ -192,7 +192,9 @@ def test_the_report_pools_the_suites_and_lists_the_deviations(finished):
     for deviation in ("1 attempt broke off", "a fresh agent took over from task 2", "No cause is given for 3 wrong"):
         assert deviation in page
     make("site")
-    assert "1 attempt broke off" in Path("site/index.html").read_text()
+    index, ablations = (Path("site", name).read_text() for name in ("index.html", "index-ablations-1.html"))
+    assert "1 attempt broke off" in index and 'href="./index-ablations-1.html"' in index
+    assert all(text in ablations for text in ("without metadata", "blind by instruction", 'href="./index.html"'))
     assert "Nothing is left to serve" in run("serve", "--study", STUDY, code=1)
 
 

@@ -33,17 +33,11 @@ class Findings:
         if not runs:
             raise BenchError(f"{study.path} holds no episode yet. `bench study stage` copies those that have ended.")
         self.pool = pool_suites(runs)
-        report = self._summarize(self.pool)
-        caveats = [_OUTSIDE] * bool(study.protocol.agent)
-        if not study.has_answer:
-            caveats.insert(0, "The study is withdrawn or unfinished, so these figures are not its result.")
-        if self.deviations:
-            caveats.append(f"It has {wording.count(len(self.deviations), 'deviation')} from its protocol.")
-        self.report = report.model_copy(update={"caveats": (*caveats, *report.caveats)})
+        self.report = self._summarize(self.pool)
         """On the whole arms. The ablations may have fewer tasks, and would narrow every arm to those."""
 
     @cached_property
-    def ablations(self) -> list[Report]:
+    def ablation_pools(self) -> list[Pool]:
         """One for each set of suites that some run on, with the arms that they are taken from."""
         groups: dict[tuple[str, ...], set[Variant]] = defaultdict(set)
         for variant in (each.variant for each in self.study.protocol.ablation):
@@ -54,7 +48,11 @@ class Findings:
             [part for part in self.study.parts if part.variant in variants and part.drawn.spec.name in suites]
             for suites, variants in groups.items()
         )
-        return [self._summarize(pool_suites(self._runs(parts))) for parts in chosen]
+        return [pool_suites(self._runs(parts)) for parts in chosen]
+
+    @cached_property
+    def ablations(self) -> list[Report]:
+        return [self._summarize(pool) for pool in self.ablation_pools]
 
     def tables(self) -> Iterator[Table]:
         """They follow the report's opening."""
@@ -83,7 +81,16 @@ class Findings:
         suites = {run.manifest.suite.name: run.manifest.notes for run in pool.runs}
         remarks = tuple(dict.fromkeys(remark for notes in suites.values() for remark in notes.remarks))
         notes = report.notes.model_copy(update={"remarks": remarks})
-        return report.model_copy(update={"suite": " + ".join(suites), "notes": notes})
+        caveats = (*self._caveats(), *report.caveats)
+        return report.model_copy(update={"suite": " + ".join(suites), "notes": notes, "caveats": caveats})
+
+    def _caveats(self) -> Iterator[str]:
+        if not self.study.has_answer:
+            yield "The study is withdrawn or unfinished, so these figures are not its result."
+        if self.study.protocol.agent:
+            yield _OUTSIDE
+        if self.deviations:
+            yield f"It has {wording.count(len(self.deviations), 'deviation')} from its protocol."
 
 
 def pool_suites(runs: Sequence[RunFolder]) -> Pool:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,8 +29,10 @@ _COST_AXES = {
 }
 
 
-def render_html(report: Report, pool: Pool, plots: Plots, first: Iterable[tables.Table] = ()) -> str:
-    """`first` are further tables, which follow the opening."""
+def render_html(
+    report: Report, pool: Pool, plots: Plots, first: Iterable[tables.Table] = (), links: Mapping[str, str] | None = None
+) -> str:
+    """`first` are further tables, which follow the opening. `links` gives the titles of files beside this one."""
     environment = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -46,6 +48,7 @@ def render_html(report: Report, pool: Pool, plots: Plots, first: Iterable[tables
     return environment.get_template("report.html").render(
         report=report,
         first=first,
+        links=links or {},
         leads=list(opening(report)),
         agents={agent: [entry.position for entry in entries] for agent, entries in pool.by_agent().items()},
         caveats=[*report.caveats, *filter(None, [plots.left_out])],

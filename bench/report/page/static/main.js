@@ -14,7 +14,7 @@ async function route() {
   if (hash !== location.hash) return;
   if (page) view.replaceChildren(...page);
   for (const each of VIEWS) document.getElementById(`${each}-view`).hidden = each !== current;
-  for (const link of document.querySelectorAll("header a")) {
+  for (const link of document.querySelectorAll('header a[href^="#"]')) {
     link.ariaCurrent = (link.hash.slice(1) || "overview") === current ? "page" : null;
   }
   // A reader who comes back goes on from the link that they left by.

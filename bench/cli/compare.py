@@ -11,9 +11,9 @@ from bench.cli import options
 from bench.core.errors import BenchError, InputError
 from bench.core.frozen import Frozen
 from bench.report.output import deliver
+from bench.report.text import Part, lay_out
 from bench.report.versus import text
 from bench.report.versus.changes import compare_runs
-from bench.report.versus.layout import Part, lay_out
 from bench.runs.folder import RunFolder
 from bench.scoring.gate import GATES
 from bench.settings import load_settings
@@ -71,6 +71,6 @@ def _write(record: Frozen, parts: Iterable[Part], form: str) -> None:
     if form == "json":
         written = json.dumps(record.model_dump(), indent=1)
     else:
-        written = lay_out(parts, markdown=form == "markdown")
+        written = lay_out(parts, "markdown" if form == "markdown" else "table")
     # A job's summary is appended to, and Markdown needs a blank line between blocks.
     deliver([written.encode(errors="backslashreplace"), b"\n\n" if form == "markdown" else b"\n"], None)

@@ -64,7 +64,7 @@ def command(
         case "json":
             text = report.model_dump_json(indent=1)
         case "latex":
-            text = render_latex(report)
+            text = render_latex(report, first)
         case "markdown":
             text = render(report, "markdown", first=first)
         case _:

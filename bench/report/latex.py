@@ -1,7 +1,7 @@
 """The report's tables for a paper."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from bench.report import tables, wording
@@ -38,12 +38,15 @@ _FLOATS = 16
 """LaTeX holds only so many tables back while it looks for room."""
 
 
-def render_latex(report: Report) -> str:
-    """A verdict is its table's caption, and the caveats are under each such table, since one may be printed alone."""
+def render_latex(report: Report, first: Iterable[Table] = ()) -> str:
+    """A verdict is its table's caption, and the caveats are under each such table, since one may be printed alone.
+
+    `first` are further tables, which follow the opening.
+    """
     leads = list(opening(report))
     notes = [*(lead.sentence for lead in leads if not lead.table), *report.caveats, scope(report)]
     shown = [(lead.table, lead.sentence, notes) for lead in leads if lead.table]
-    for table in all_tables(report, everything=True):
+    for table in (*first, *all_tables(report, everything=True)):
         if table.rows:
             shown.append((table, table.title, [tables.COMPARISON_KEY] if table.headers[0] == "Comparison" else []))
     blocks = [_PREAMBLE, *([] if any(lead.table for lead in leads) else map(escape_latex, notes))]

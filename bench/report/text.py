@@ -1,4 +1,4 @@
-"""The report for a terminal, which is kept short, and in Markdown, which has every table."""
+"""Text for a terminal or in Markdown. The report is kept short in the one, and has every table in the other."""
 
 import re
 import shutil
@@ -23,44 +23,53 @@ _TERMINAL_FAILURES = 10
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
-def render(report: Report, format: TextFormat = "table", width: int | None = None, first: Iterable[Table] = ()) -> str:
-    """The text, with no line end after its last line. `width` is by default the terminal's, up to `WIDTH`.
+@dataclass(frozen=True)
+class Heading:
+    text: str
 
-    `first` are further tables, which follow the opening.
-    """
-    layout = _Layout(format == "markdown", width or _terminal_width())
-    notes = [*tables.remarks(report), *([tables.COMPARISON_KEY] if tables.shown_comparisons(report) else [])]
-    blocks = [
-        render_opening(opening(report), report.caveats, format, width),
-        layout.paragraph(scope(report)),
-        *map(layout.table, first),
-        *(layout.table(table) for table in all_tables(report, everything=layout.markdown) if table.rows),
-        layout.bullets(notes),
+
+Part = Heading | Table | str | list[str]
+"""Text is a paragraph, and a list has bullets."""
+
+
+def render(report: Report, format: TextFormat = "table", width: int | None = None, first: Iterable[Table] = ()) -> str:
+    """The text, with no line end after its last line. `first` are further tables, which follow the opening."""
+    parts: list[Part] = [
+        *_opening_parts(opening(report), report.caveats),
+        scope(report),
+        *first,
+        *(table for table in all_tables(report, everything=format == "markdown") if table.rows),
+        [*tables.remarks(report), *([tables.COMPARISON_KEY] if tables.shown_comparisons(report) else [])],
     ]
-    return "\n\n".join(filter(None, blocks))
+    return lay_out(parts, format, width)
 
 
 def render_opening(leads: Iterable[Lead], caveats: Sequence[str], format: TextFormat, width: int | None = None) -> str:
-    layout = _Layout(format == "markdown", width or _terminal_width())
-    blocks: list[str] = []
-    for lead in leads:
-        blocks += [layout.paragraph(lead.sentence), layout.table(lead.table) if lead.table else ""]
-    return "\n\n".join(filter(None, [*blocks, layout.bullets(caveats)]))
+    return lay_out(_opening_parts(leads, caveats), format, width)
 
 
-@dataclass(frozen=True)
-class _Layout:
-    markdown: bool
-    width: int
+def _opening_parts(leads: Iterable[Lead], caveats: Sequence[str]) -> list[Part]:
+    return [*(part for lead in leads for part in (lead.sentence, lead.table) if part), list(caveats)]
 
-    def paragraph(self, text: str, indent: str = "") -> str:
-        return escape_markdown(text) if self.markdown else _wrap(text, self.width, indent)
 
-    def bullets(self, items: Sequence[str]) -> str:
-        return "\n".join(self.paragraph(f"- {item}", "  ") for item in items)
+def lay_out(parts: Iterable[Part], format: TextFormat, width: int | None = None) -> str:
+    """Empty parts are left out. `width` is by default the terminal's, up to `WIDTH`."""
+    markdown, line = format == "markdown", width or _terminal_width()
 
-    def table(self, table: Table) -> str:
-        return markdown_table(table) if self.markdown else terminal_table(table, self.width)
+    def paragraph(text: str, indent: str = "") -> str:
+        return escape_markdown(text) if markdown else _wrap(text, line, indent)
+
+    def block(part: Part) -> str:
+        match part:
+            case Heading():
+                return f"## {paragraph(part.text)}" if markdown else paragraph(f"== {part.text}", "   ")
+            case Table():
+                return markdown_table(part) if markdown else terminal_table(part, line)
+            case list():
+                return "\n".join(paragraph(f"- {item}", "  ") for item in part)
+        return paragraph(part)
+
+    return "\n\n".join(map(block, filter(None, parts)))
 
 
 def all_tables(report: Report, *, everything: bool) -> Iterator[Table]:
@@ -104,8 +113,11 @@ def _terminal_width() -> int:
     return min(max(shutil.get_terminal_size((WIDTH, 0)).columns, _NARROWEST), WIDTH)
 
 
-def _wrap(text: str, width: int, indent: str = "") -> str:
-    return textwrap.fill(wording.printable(text), width, subsequent_indent=indent, break_on_hyphens=False)
+def _wrap(text: str, width: int, indent: str = "", *, cell: bool = False) -> str:
+    """Outside a table's cell a long word stays whole, so that a path can be copied."""
+    return textwrap.fill(
+        wording.printable(text), width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=cell
+    )
 
 
 def terminal_table(table: Table, width: int | None = None) -> str:
@@ -125,14 +137,9 @@ def _grid(table: Table, columns: Sequence[int], line: int) -> str:
     longest = [max(len(row[column]) for row in table.rows) for column in range(table.text_columns)]
     free = line - 2 * table.text_columns - 14 * (len(table.headers) > table.text_columns)
     room = next((room for room in range(60, 5, -1) if sum(min(each, room) for each in longest) <= free), 5)
-    cells = [[_wrap(row[column], room) for column in columns] for row in table.rows]
+    cells = [[_wrap(row[column], room, cell=True) for column in columns] for row in table.rows]
     widths = [max(_width(row[index]) for row in cells) for index in range(len(columns))]
-    headers = [
-        textwrap.fill(
-            wording.printable(table.headers[column]), max(width, 5), break_long_words=False, break_on_hyphens=False
-        )
-        for column, width in zip(columns, widths, strict=True)
-    ]
+    headers = [_wrap(table.headers[column], max(width, 5)) for column, width in zip(columns, widths, strict=True)]
     # Headers go in as a row, because tabulate pads real ones by two further columns each.
     rule = ["-" * max(width, _width(header)) for width, header in zip(widths, headers, strict=True)]
     return tabulate(

@@ -15,12 +15,20 @@ from bench.core.progress import progress
 from bench.runs.folder import RunFolder
 from bench.runs.plan import arm_differences, other_version, setup_differences, started_arm
 from bench.runs.records import Episode, StartedArm
-from bench.runs.replay import SUBMITTED, Resent, open_as_recorded, send_again
+from bench.runs.replay import (
+    _FURTHER_REPLAYS,
+    SUBMITTED,
+    Resent,
+    _varies,
+    _why_unrepeatable,
+    open_as_recorded,
+    send_again,
+)
 from bench.runs.signals import run_until_signalled
 from bench.settings import Settings
 from bench.suites.loading import cached_suite
 
-Kind = Literal["broke", "changed", "slowed", "fixed", "reworded"]
+Kind = Literal["broke", "changed", "slowed", "fixed", "reworded", "varied"]
 
 SLOWER_TIMES = 2
 SLOWER_SECONDS = 0.1
@@ -82,9 +90,26 @@ class Regressions:
         run_until_signalled(replay)
 
     async def _check(self, episode: Episode, running: RunningArm) -> None:
-        async def send() -> list[Resent]:
-            async with running.episode() as session:
-                return await send_again(self.run, episode, session, running.info)
+        tries: list[list[Resent]] = []
+
+        async def sent(number: int) -> list[Resent]:
+            while len(tries) <= number:
+                async with running.episode() as session:
+                    tries.append(await send_again(self.run, episode, session, running.info))
+            return tries[number]
+
+        async def kind_at(at: int) -> Kind:
+            """A random sample, or rows that tie, would else trip the gate on the very build that was recorded."""
+            kind = _kind(first[at])
+            if kind != "changed" or not first[at].call:
+                return kind
+            if _why_unrepeatable(first[: at + 1]):
+                return "varied"
+            for number in range(1, 1 + _FURTHER_REPLAYS):
+                again = [each for each in (await sent(number))[at : at + 1] if not each.new.is_error]
+                if _varies(first[at], again, running.info):
+                    return "varied"
+            return kind
 
         def found(kind: Kind, each: Resent, recorded: str, now: str) -> Finding:
             query = episode.answer.query if episode.answer and each.place == SUBMITTED else None
@@ -109,11 +134,13 @@ class Regressions:
                 SLOWER_TIMES * before(each), before(each) + SLOWER_SECONDS
             )
 
-        fastest = first = await send()
-        for _ in range(TRIES - 1):
+        fastest = first = await sent(0)
+        for number in range(1, TRIES):
             if any(map(slowed, fastest)):
-                fastest = [_faster(old, new) for old, new in zip_longest(fastest, (await send())[: len(first)])]
-        self.findings += (found(_kind(each), each, each.old.text, each.new.text) for each in first if each.differs)
+                fastest = [_faster(old, new) for old, new in zip_longest(fastest, (await sent(number))[: len(first)])]
+        for at, each in enumerate(first):
+            if each.differs:
+                self.findings.append(found(await kind_at(at), each, each.old.text, each.new.text))
         for each in filter(slowed, fastest):
             bound = "at most " if each.old.seconds is None else ""
             self.findings.append(found("slowed", each, f"{bound}{before(each):.3f} s", f"{each.new.seconds:.3f} s"))

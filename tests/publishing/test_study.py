@@ -186,11 +186,11 @@ def test_the_report_pools_the_suites_and_lists_the_deviations(finished):
     assert report["suite"] == "smoke + few"
     assert "duckdb-mcp got 100.0% of 6 tasks right" in Path("README.md").read_text()
     assert "blind by instruction" in Path("README.md").read_text()
-    page = (STUDY / "README.md").read_text()
+    page, tex = (STUDY / "README.md").read_text(), report_as("tex")
     assert re.search(r"duckdb-mcp vs duckdb +\| +6 \| +\+33\.3", page)
     assert re.search(r"duckdb-mcp without metadata +\| +0\.0%", page)
     for deviation in ("1 attempt broke off", "a fresh agent took over from task 2", "No cause is given for 3 wrong"):
-        assert deviation in page
+        assert deviation in page and deviation in tex
     make("site")
     index, ablations = (Path("site", name).read_text() for name in ("index.html", "index-ablations-1.html"))
     assert "1 attempt broke off" in index and 'href="./index-ablations-1.html"' in index

@@ -92,6 +92,12 @@ def test_a_scripts_tokens_are_gated_as_bytes_read():
     assert "Worse: bytes read (1.50x)" in said and "the gate on tokens takes bytes read" in said
 
 
+def test_a_tiny_change_that_trips_the_gate_does_not_read_as_none():
+    base, new = (run(str(size), play=always(bytes_read=size), agent=SCRIPT) for size in (9000, 9002))
+    said = words("compare", base, new, "--fail-on=tokens", code=1)
+    assert "Worse: bytes read (1.0002x)" in said and "1.0002x (1.0002 to 1.0002)" in said
+
+
 def test_flips_count_repeats():
     base = run("a", play=lambda _, task, __: {"correct": task.id != "t01-0"})
     lapse = {"correct": False, "diagnosis": "utc-day", "tool_errors": 2}
@@ -149,6 +155,7 @@ def test_the_arms_of_one_run():
     assert arms_of(compared(two, "--new-arm=old")) == arms_of(compared(two, "--base-arm=new")) == [("new", "old")]
     assert arms_of(compared(three, "--base-arm=y")) == [("y", "x"), ("y", "z")]
     assert "--base-arm" in words("compare", three, code=2)
+    assert "name two arms with --base-arm and --new-arm" in words("compare", two, "--arm=old", code=2)
 
 
 def test_a_corrected_marking_rule_flips_no_task():

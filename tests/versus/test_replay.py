@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.report.versus.replayed import _excerpts
 from bench.runs import regressions
 from bench.runs.folder import EPISODES, MANIFEST
 from tests.runs.test_verify import edit
@@ -66,6 +67,35 @@ def test_on_the_same_build_only_a_call_recorded_as_instant_is_listed(run, monkey
     assert [(each["kind"], each["task_id"]) for each in found["findings"]] == [("slowed", "mean-1")]
     assert (found["calls"], found["differences"]) == (8, [])
     assert "held to the time of its whole episode" in found["notes"][0]
+
+
+def test_a_call_that_cannot_repeat_trips_no_gate():
+    statements = ["SELECT random() AS draw", "SELECT current_connection_id() AS session"]  # Only one looks it.
+    reply = message(*(call("run_sql", sql=sql) for sql in statements), call("submit_answer", refused=True))
+    with MessagesServer(lambda request: reply) as server:
+        experiment(settings_for(server), tiny_suite(1), ["duckdb"]).run(Path("varying"))
+    edit(
+        Path("varying", EPISODES),
+        lambda episodes: [
+            each.update(text="n\n-1", seconds=100) for each in episodes[0]["transcript"]["turns"][0]["results"][:2]
+        ],
+    )
+    found = compared("varying", *REPLAY[1:], "duckdb", "--fail-on=accuracy")
+    assert [each["kind"] for each in found["findings"]] == ["varied", "varied"]
+
+
+@pytest.mark.parametrize(
+    ("now", "shown"),
+    [
+        ("tag,n\nc,3\nb,9\na,1", ["recorded, line 3: b,2", "now, line 3: b,9"]),
+        ("tag,n\nc,3\na,1", ["recorded, line 3: b,2", "now: (none)"]),
+        ("tag,n\na,1\nc,3\nb,2", ["recorded, line 3: b,2", "now, line 3: c,3"]),
+    ],
+)
+def test_the_line_that_is_shown_is_one_that_changed_and_not_one_that_only_moved(now, shown):
+    call = {"task_id": "t", "repeat": 1, "place": "turn 1", "tool": "run_sql", "arguments": ""}
+    finding = regressions.Finding(kind="changed", recorded="tag,n\na,1\nb,2\nc,3", now=now, **call)
+    assert list(_excerpts(finding)) == shown
 
 
 def test_what_cannot_be_replayed_exits_2(run):

@@ -98,7 +98,8 @@ def pair_within(sides: Sequence[Side], base_arm: str | None, new_arm: str | None
     bases = choose(sides, base_arm) if base_arm else [side for side in sides if side not in named]
     news = [side for side in named or sides if bases and side is not bases[0]]
     if not news:
-        raise InputError(printable(f"Give a second run, or two arms of one. {sides[0].run.path} has {labels(sides)}."))
+        advice = "Give a second run" + ", or name two arms with --base-arm and --new-arm" * (len(sides) > 1)
+        raise InputError(printable(f"{sides[0].run.path} has {labels(sides)}. {advice}."))
     if not base_arm and len(sides) > 2:
         raise InputError(printable(f"{sides[0].run.path} has {labels(sides)}. Say which is the base with --base-arm."))
     return [Pair(bases[0], new) for new in news]

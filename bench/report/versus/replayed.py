@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 from operator import eq
 from typing import get_args
 
@@ -10,7 +10,7 @@ from bench import __version__
 from bench.arms.definitions import Arm, resolve_arm
 from bench.core.errors import InputError
 from bench.core.frozen import Frozen
-from bench.report.versus.layout import Heading, Part, shorten
+from bench.report.text import Heading, Part
 from bench.report.versus.pairing import Side, choose, labels, sides_of
 from bench.report.wording import count, listing, printable
 from bench.runs.folder import RunFolder
@@ -25,6 +25,7 @@ _MEANINGS: dict[Kind, str] = {
     "slowed": f"over {SLOWER_TIMES} times as long and {SLOWER_SECONDS} s longer, in each of {TRIES} tries",
     "fixed": "an error then, a result now",
     "reworded": "another error",
+    "varied": "another result, from a call that does not repeat on one build either",
 }
 _MOST_SHOWN = 20
 _LEAD_IN = 40
@@ -118,18 +119,32 @@ def describe(change: ReplayChange) -> Iterator[Part]:
             yield Heading(f"{kind.capitalize()}: {meaning}")
         for first, *others in sorted(alike.values(), key=len, reverse=True)[:_MOST_SHOWN]:
             yield f"{first.task_id}, {first.place}" + (f", and {count(len(others), 'call')} like it" if others else "")
-            yield [*([f"sent: {shorten(first.arguments, 300)}"] if first.arguments else []), *_excerpts(first)]
+            yield [*([f"sent: {_cut(first.arguments, 300)}"] if first.arguments else []), *_excerpts(first)]
         if len(alike) > _MOST_SHOWN:
             yield f"And {count(len(alike) - _MOST_SHOWN, 'other call')}: --format json has all."
 
 
 def _excerpts(finding: Finding) -> Iterator[str]:
-    """Of two results, the first line that differs. Either way, from shortly before the place where they part."""
-    old, new, where = finding.recorded, finding.now, ""
-    if finding.kind == "changed":
-        lines = enumerate(zip_longest(old.split("\n"), new.split("\n"), fillvalue="(none)"), 1)
-        old, new, where = next(((a, b, f", line {number}") for number, (a, b) in lines if a != b), (old, new, ""))
+    """Of two results, a line that differs. Either way, from shortly before the place where they part."""
+    labels, (old, new) = ["recorded", "now"], (finding.recorded, finding.now)
+    if finding.kind in ("changed", "varied"):
+        lines = old.split("\n"), new.split("\n")
+        places = _telling_lines(*lines)
+        old, new = ("(none)" if at is None else each[at] for each, at in zip(lines, places, strict=True))
+        labels = [name if at is None else f"{name}, line {at + 1}" for name, at in zip(labels, places, strict=True)]
     shared = sum(takewhile(bool, map(eq, old, new)))
     start = shared - _LEAD_IN if shared > 2 * _LEAD_IN else 0
-    for name, text in (("recorded", old), ("now", new)):
-        yield f"{name}{where}: {'...' if start else ''}{shorten(text[start:], 240)}"
+    for label, text in zip(labels, (old, new), strict=True):
+        yield f"{label}: {'...' if start else ''}{_cut(text[start:], 240)}"
+
+
+def _telling_lines(old: list[str], new: list[str]) -> list[int | None]:
+    """In each, the first that the other lacks, since rows may come in any order. Else the first that has moved."""
+    lacking = [(old, Counter(old) - Counter(new)), (new, Counter(new) - Counter(old))]
+    if any(extra for _, extra in lacking):
+        return [next((at for at, line in enumerate(lines) if line in extra), None) for lines, extra in lacking]
+    return [next((at for at, line in enumerate(old) if line != new[at]), 0)] * 2
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."

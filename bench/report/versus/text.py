@@ -1,11 +1,12 @@
 """A comparison of two runs in words and tables."""
 
+import math
 from collections.abc import Iterator
 
 from bench.report import wording
 from bench.report.tables import Table
+from bench.report.text import Heading, Part
 from bench.report.versus.changes import ArmChange, FigureChange, RunChange, Tally
-from bench.report.versus.layout import Heading, Part, shorten
 from bench.scoring.gate import Finding, Scale
 
 _MOST_FLIPS = 25
@@ -14,7 +15,7 @@ _CHANGE: dict[Scale, wording.Style] = {
     "count": lambda gap: f"{gap:+,.2f}" if round(gap, 2) else "0.00",
     "ratio": wording.times,
 }
-_LEVEL: dict[str, wording.Style] = {"accuracy": wording.percent, "usd": wording.dollars}
+_LEVEL: dict[str, wording.Style] = {"accuracy": wording.percent, "seconds": wording.seconds, "usd": wording.dollars}
 _KEY = (
     "Figures are means for one episode, paired by task. Accuracy changes in points, and x marks new over base. "
     "The 95% intervals are clustered by template. Worse and better mean p < 0.05 after Holm's correction, among the "
@@ -79,12 +80,20 @@ def _name(figure: str) -> str:
     return figure.replace("_", " ")
 
 
+def _style(figure: FigureChange) -> wording.Style:
+    """A script repeats itself, so one more byte in every episode is significant. That must not read as 1.00x."""
+    gap = abs(figure.change.value - 1)
+    if figure.scale == "ratio" and figure.change.significant and 0 < gap < 0.01:
+        return lambda ratio: f"{ratio:.{math.ceil(-math.log10(gap))}f}x"
+    return _CHANGE[figure.scale]
+
+
 def _size(figure: FigureChange) -> str:
-    return _CHANGE[figure.scale](figure.change.value) + (" points" if figure.scale == "points" else "")
+    return _style(figure)(figure.change.value) + (" points" if figure.scale == "points" else "")
 
 
 def _figure_row(name: str, figure: FigureChange) -> list[str]:
-    level, style = _LEVEL.get(name, wording.number), _CHANGE[figure.scale]
+    level, style = _LEVEL.get(name, wording.number), _style(figure)
     interval = wording.bounds(figure.change, style)
     return [
         _name(name) + (" (gate)" if figure.gated else ""),
@@ -106,6 +115,6 @@ def _flips(pair: ArmChange) -> Iterator[Part]:
             more = f" (the first {_MOST_FLIPS}; --format json has all)" if flips[_MOST_FLIPS:] else ""
             yield f"{wording.count(len(flips), 'task')} flipped for the {way}{more}:"
             yield [
-                f"{flip.task_id}: {mark(flip.base)}, then {mark(flip.new)} ({shorten(flip.why)})"
+                f"{flip.task_id}: {mark(flip.base)}, then {mark(flip.new)} ({wording.brief(flip.why, 160)})"
                 for flip in flips[:_MOST_FLIPS]
             ]

@@ -70,8 +70,10 @@ def check_settings(settings: dict[str, str], spec: EngineSpec, source: object) -
     if settings and spec.fixed_settings is None:
         raise InputError(f"{source}: settings: the {spec.name} engine has none.")
     for name in settings:
-        if any(re.fullmatch(fixed, name.lower().replace("-", "_")) for fixed in spec.fixed_settings or ()):
-            raise InputError(f"{source}: settings: {name} cannot be changed, since the arm's isolation rests on it.")
+        if any(re.fullmatch(fixed, name.replace("-", "_"), re.IGNORECASE) for fixed in spec.fixed_settings or ()):
+            raise InputError(
+                f"{source}: settings: {name} cannot be changed, since the arm's isolation or replies rest on it."
+            )
 
 
 def as_changed(name: str, changes: Changes, base: ArmInfo, *, switched: bool) -> ArmInfo:

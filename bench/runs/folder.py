@@ -133,7 +133,9 @@ def _warn_once(warning: str) -> None:
 def _read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
-        raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}.")
+        inside = sorted(file.parent for file in folder.glob(f"*/{MANIFEST}"))
+        advice = f" Name a run inside it, such as {inside[0]}." if inside else ""
+        raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}.{advice}")
     try:
         content = json.loads(path.read_bytes())
         version = content.get("format") if isinstance(content, dict) else None

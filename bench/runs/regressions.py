@@ -15,15 +15,7 @@ from bench.core.progress import progress
 from bench.runs.folder import RunFolder
 from bench.runs.plan import arm_differences, other_version, setup_differences, started_arm
 from bench.runs.records import Episode, StartedArm
-from bench.runs.replay import (
-    _FURTHER_REPLAYS,
-    SUBMITTED,
-    Resent,
-    _varies,
-    _why_unrepeatable,
-    open_as_recorded,
-    send_again,
-)
+from bench.runs.resending import SUBMITTED, Resent, Tries, open_as_recorded
 from bench.runs.signals import run_until_signalled
 from bench.settings import Settings
 from bench.suites.loading import cached_suite
@@ -90,26 +82,12 @@ class Regressions:
         run_until_signalled(replay)
 
     async def _check(self, episode: Episode, running: RunningArm) -> None:
-        tries: list[list[Resent]] = []
-
-        async def sent(number: int) -> list[Resent]:
-            while len(tries) <= number:
-                async with running.episode() as session:
-                    tries.append(await send_again(self.run, episode, session, running.info))
-            return tries[number]
+        tries = Tries(self.run, episode, running)
 
         async def kind_at(at: int) -> Kind:
             """A random sample, or rows that tie, would else trip the gate on the very build that was recorded."""
             kind = _kind(first[at])
-            if kind != "changed" or not first[at].call:
-                return kind
-            if _why_unrepeatable(first[: at + 1]):
-                return "varied"
-            for number in range(1, 1 + _FURTHER_REPLAYS):
-                again = [each for each in (await sent(number))[at : at + 1] if not each.new.is_error]
-                if _varies(first[at], again, running.info):
-                    return "varied"
-            return kind
+            return "varied" if kind == "changed" and await tries.why_unrepeatable(at) else kind
 
         def found(kind: Kind, each: Resent, recorded: str, now: str) -> Finding:
             query = episode.answer.query if episode.answer and each.place == SUBMITTED else None
@@ -134,10 +112,11 @@ class Regressions:
                 SLOWER_TIMES * before(each), before(each) + SLOWER_SECONDS
             )
 
-        fastest = first = await sent(0)
+        fastest = first = await tries.sent()
         for number in range(1, TRIES):
             if any(map(slowed, fastest)):
-                fastest = [_faster(old, new) for old, new in zip_longest(fastest, (await sent(number))[: len(first)])]
+                again = await tries.sent(number)
+                fastest = [_faster(old, new) for old, new in zip_longest(fastest, again[: len(first)])]
         for at, each in enumerate(first):
             if each.differs:
                 self.findings.append(found(await kind_at(at), each, each.old.text, each.new.text))

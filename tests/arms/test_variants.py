@@ -83,6 +83,7 @@ def wheel(code=PATCHED, file=BUILD, module="timelake"):
         ("duckdb", '[settings]\na.b = 1\n"a.b" = 2', "given twice"),
         ("duckdb", "[settings]\nthreads = [1]", "settings.threads: Input should be a valid string"),
         ("timescaledb", "[settings]\ndefault-transaction-read-only = false", "cannot be changed"),
+        ("timescaledb", "[settings]\ntimezone = 'Europe/Paris'", "timezone cannot be changed"),
         ("files", "[settings]\nthreads = 1", "the files engine has none"),
         ("timescaledb", 'wheel = "2.19"', "does not come as a wheel"),
         ("timelake-sql", 'wheel = "duckdb==2.0.1"', "package duckdb, and the base runs on timelake"),

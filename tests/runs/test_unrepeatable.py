@@ -7,7 +7,8 @@ import anyio
 import pytest
 
 from bench.core.transcript import ToolCall, ToolResult
-from bench.runs.replay import Replay, Resent
+from bench.runs.replay import Replay
+from bench.runs.resending import Resent
 
 TIMEOUT = "Stopped: the call ran for more than the time limit of 60 seconds."
 
@@ -27,6 +28,7 @@ def resent(text, old="1", new="2", tool="run_sql"):
         ([resent("d = d.sample(9)", new="1", tool="run_python"), resent("d", tool="run_python")], None, "a clock"),
         ([resent("SELECT x")], [resent("SELECT x", new="3")], "the engine's reply varies"),
         ([resent("SELECT x")], [resent("SELECT x")], None),
+        ([resent("SELECT x")], [resent("SELECT x", new=TIMEOUT)], None),
         ([resent("os.listdir(D)", "['a', 'b']", "['b', 'a']")], None, "a folder listed in another order"),
         ([resent("os.listdir(D)", "['a', 'b']", "['a', 'c']")], [resent("", new="['a', 'c']")], None),
         ([resent("print(x)", "['a', 'b']", "['b', 'a']")], [resent("", new="['b', 'a']")], None),
@@ -39,7 +41,7 @@ def test_only_a_call_that_cannot_repeat_is_excused(monkeypatch, first, second, w
     async def send_again(*_):
         return replays.pop(0) if replays else second
 
-    monkeypatch.setattr("bench.runs.replay.send_again", send_again)
+    monkeypatch.setattr("bench.runs.resending.send_again", send_again)
     arm = SimpleNamespace(episode=nullcontext, info=SimpleNamespace(sql_tool=None, engine="duckdb", language="sql"))
     replay = Replay(run=None, suite=None, settings=None, excuse=True)
     fault = anyio.run(replay._first_fault, None, arm)

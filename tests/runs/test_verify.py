@@ -87,6 +87,11 @@ def test_damage_and_unknown_formats_are_named(run):
         problems(run)
 
 
+def test_a_folder_of_runs_names_one_of_them(run):
+    with pytest.raises(InputError, match=f"Name a run inside it, such as .*{run.name}"):
+        RunFolder(run.parent)
+
+
 def test_replay_finds_an_edited_tool_result(run):
     def falsify(episodes):
         result = episodes[1]["transcript"]["turns"][0]["results"][0]

@@ -19,5 +19,10 @@ SPEC = EngineSpec(
     server_variable=DSN_VARIABLE,
     server_environment=("PG",),
     system_versions={"postgresql": 1},
-    fixed_settings=("role", "session_authorization", "search_path", r"\w*transaction_read_only"),
+    fixed_settings=(
+        *("role", "session_authorization", "search_path", r"\w*transaction_read_only"),
+        # Each session sets these itself.
+        *("TimeZone", "DateStyle", "IntervalStyle", "extra_float_digits"),
+        *("statement_timeout", "client_connection_check_interval"),
+    ),
 )

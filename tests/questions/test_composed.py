@@ -53,6 +53,15 @@ def test_a_series_longer_than_the_sample_is_asked_about_only_where_it_was_sample
     assert [grade(task, solver.answer(suite.solve, task)).correct for task in suite.tasks] == [True] * 15
 
 
+def test_a_reading_named_time_is_not_taken_for_the_time(datasets):
+    laps = table("laps", np.arange(500) * 900, time="started", speed=wave(500, "speed"), took=wave(500, "took"))
+    columns = tuple(each.model_copy(update={"name": each.name.replace("took", "time")}) for each in laps[0].columns)
+    renamed = laps[0].model_copy(update={"columns": columns}), laps[1].rename_columns({"took": "time"})
+    suite = suite_of(dataset_of(datasets, renamed), composed=10, injected=0)
+    solver = DirectSolver(suite.dataset)
+    assert [grade(task, solver.answer(suite.solve, task)).correct for task in suite.tasks] == [True] * 10
+
+
 def test_tables_that_allow_no_question_say_why(datasets):
     short = dataset_of(datasets, table("short", np.arange(10), value=wave(10, "short")))
     with pytest.raises(InputError, match=r"has no questions.*24 or more numbers.*questions of your own"):

@@ -49,7 +49,8 @@ class _Store(Store):
     def __init__(self, stretches: Sequence[Stretch]) -> None:
         alike: dict[object, list[Stretch]] = {}
         for each in stretches:
-            if np.ptp(each.values) > 0:
+            # The composer keeps a series' times under the name `time`, so it cannot keep readings there.
+            if np.ptp(each.values) > 0 and each.column.name != "time":
                 alone = each.column.name in _NAMELESS and not each.column.unit
                 alike.setdefault((_signal(each), each.kind, alone and each.name), []).append(each)
         self._sampled: dict[tuple[Signal, str], Series] = {}

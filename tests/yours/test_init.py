@@ -48,6 +48,37 @@ def test_a_header_becomes_a_plain_name(header, name):
     assert free_name(header, "column", [name]) == f"{name.rstrip('_')}_2"
 
 
+def test_brackets_that_tell_columns_apart_are_no_units():
+    dataset, _ = read("Temp (in),Temp (out),Amps [1],Gap (in),Gap (mm)\n1,2,3,4,5\n")
+    assert [(column.name, column.unit) for column in dataset.catalog.table("log").columns] == [
+        ("temp_in", ""),
+        ("temp_out", ""),
+        ("amps_1", ""),
+        ("gap", "in"),
+        ("gap_2", "mm"),
+    ]
+
+
+def test_files_that_cannot_be_decoded_are_not_made_one_table():
+    files = {"pump_1.csv": "Höhe\n1\n", "pump_2.csv": "Höhe\n2\n", "sites.csv": "Fläche\n3\n"}
+    init({name: content.encode("cp1252") for name, content in files.items()}, code=2)
+    edit("seed = 1", 'encoding = "cp1252"')
+    dataset, _ = load()
+    assert (rows_of(dataset, "pump"), rows_of(dataset, "sites")) == ([("pump_1", 1), ("pump_2", 2)], [(3,)])
+
+
+def test_a_guess_at_thousands_is_printed():
+    assert "marks in b separate thousands" in init("a;b\n0,5;1.125\n")
+    assert rows_of(load()[0]) == [(0.5, 1125)]
+
+
+def test_the_answers_are_not_given_to_agents_as_a_table():
+    init({"log.csv": text(), "quiz.csv": "question,value\nHow many?,14\n"})
+    edit('# file = "questions.csv"', 'file = "data/quiz.csv"')
+    with pytest.raises(InputError, match="holds your answers, and agents would read it as the table quiz"):
+        load()
+
+
 def test_odd_headers_survive_the_suite_file():
     init(text(header='time,"it\'s ""x"" \\ #",Größe [m³]'))
     dataset, _ = load()

@@ -1,5 +1,6 @@
 """Where files are ambiguous or damaged, the message names the file, the line and the key that settles it."""
 
+import gzip
 import random
 from datetime import timedelta
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from bench.core.errors import InputError
-from tests.yours.files import ROWS, edit, init, load, read, rows_of, text
+from tests.yours.files import ROWS, cli, edit, init, load, read, rows_of, text, write
 from tests.yours.test_reading import AUTUMN, BERLIN, CLEAN, HEADER, LINES, SPRING, across
 
 EARLY = [(at - timedelta(days=10), name, value) for at, name, value in ROWS]
@@ -17,6 +18,13 @@ SETTLED = {
     "no zone": (text(time="%F %T"), 2, 'time_zone = "UTC"', ROWS),
     "day or month": (text(EARLY, time="%d/%m/%Y %H:%MZ"), 6, 'date_order = "dmy"', EARLY),
     "decimal or thousands": (text(THOUSANDS, delimiter=";").replace(".", ","), 2, 'decimal = ","', THOUSANDS),
+    "the same between tabs": (text(THOUSANDS, delimiter="\t"), 2, 'decimal = "."', THOUSANDS),
+    "an empty time of day": (
+        text(time="%F,%TZ", header="date,time,sensor,level") + "2026-03-15,,a,1\n",
+        16,
+        'bad_rows = "skip"',
+        ROWS,
+    ),
     "encoding": (text(ACCENTED).encode("cp1252"), 2, 'encoding = "cp1252"', ACCENTED),
     "a word for nothing": (
         "Title\n\n" + text(nothing="ERR").replace(LINES[1], f"\n{LINES[1]}"),
@@ -42,6 +50,33 @@ def test_the_key_that_a_message_names_settles_it(name):
         load()
     edit(f"# {key}", key)
     assert rows_of(load()[0]) == rows
+
+
+def test_a_bad_row_leaves_the_columns_in_the_draft():
+    init(CLEAN + "2026-03-14T01:3", code=2)
+    edit('level = { unit = ""', 'level = { unit = "mm"')
+    edit('# bad_rows = "skip"', 'bad_rows = "skip"')
+    assert load()[0].catalog.table("log").column("level").unit == "mm"
+
+
+def test_a_night_in_a_file_named_for_its_evening_is_not_guessed():
+    said = init({"log_2026-03-13.csv": text(time="%H:%M")}, "--time-zone", "UTC", code=2)
+    assert "log_2026-03-13.csv, line 6: time falls back to '00:00'" in said
+    edit("# after_midnight", "after_midnight")
+    assert rows_of(load()[0]) == ROWS
+    edit("next_day", "same_day")
+    assert set(rows_of(load()[0])) == {(at.replace(day=13), *rest) for at, *rest in ROWS}
+
+
+def test_a_date_in_the_folders_own_path_dates_no_row():
+    write(text(ROWS[:4], time="%H:%M"))
+    Path("data").rename("backup-2024-01-01")
+    assert "time is '22:00'" in cli("init", "backup-2024-01-01", "--out", "mine.toml", "--time-zone", "UTC", code=2)
+
+
+@pytest.mark.parametrize("header", ["Time (GMT+5.5)", "time_utc_plus_1"])
+def test_an_offset_in_another_spelling_is_asked_for(header):
+    assert "which has no time zone" in init(text(time="%F %T", header=f"{header},sensor,level"), code=2)
 
 
 def test_order_and_zone_are_asked_for_at_once_and_flags_give_them():
@@ -78,6 +113,10 @@ REFUSED = {
     "another's abbreviation": (text(time="%F %T EST"), "line 2: .* a time zone that uses EST"),
     "utf-16": (CLEAN.encode("utf-16"), "line 1: this is not utf-8 text. Set encoding"),
     "control characters": (text(nothing="\x1b[2J"), r"line 5: level is '\\x1b\[2J'"),
+    "a header in another order": (CLEAN + "time,level,sensor\n", "line 16: this header differs"),
+    "a word among whole numbers": (text(number=lambda value: f"{value:.0f}", nothing="X3"), 'type = "string"'),
+    "a damaged gzip": ({"log.csv.gz": gzip.compress(b"")[:10] + 30 * b"\xff"}, "is not a whole gzip file"),
+    "a name in another encoding": ({"S\udcfcd.csv": CLEAN}, "is not UTF-8.*Rename it"),
     "not parquet": ({"log.parquet": CLEAN}, "log.parquet cannot be read as Parquet"),
     "changed units": (
         {"1.csv": HEADER + ",,mm\n" + LINES[0], "2.csv": HEADER + ",,cm\n" + LINES[1]},

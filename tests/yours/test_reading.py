@@ -53,6 +53,9 @@ SAME = {
     "empty rows": "\n" + HEADER + "\n,,\n" + "  \n".join(LINES) + ",,\n\n",
     "closing delimiters": CLEAN.replace("\n", ",\n"),
     "comments and a second header": "# " + CLEAN.replace(LINES[5], f"# restart\n{HEADER}{LINES[5]}"),
+    "units, and all again after a restart": "".join(f"Log\n{HEADER},,mm\n{line}" for line in (BODY, LINES[0])),
+    "units close to numbers": text(number=lambda value: f"{value}mm"),
+    "a title with zeros": "Log\n\0\0\n" + CLEAN,
     "unsorted and repeated": HEADER + "".join(random.Random(1).sample(LINES + LINES[:4], len(LINES) + 4)),
     "sentinel": text(nothing="-9999"),
     "fill value": text(nothing="9.96921e+36"),
@@ -66,6 +69,10 @@ SAME = {
     "nanoseconds": text(time=lambda at: f"{at.timestamp():.0f}000000000"),
     "spreadsheet days": text(time=lambda at: f"{at.timestamp() / 86400 + 25569:.8f}"),
     "date and time apart": text(time="%d/%m/%Y,%H:%M:%S", header="Date,Time,sensor,level"),
+    "am and pm apart": text(time="%F,%I:%M,%p", header="Date,Time,AM/PM,sensor,level"),
+    "a clock with any name": text(time="%F,%H:%M", header="Data,Czas,sensor,level"),
+    "a date away from its time": "Date,sensor,Time,level\n"
+    + "".join(f"{at:%F},{name},{at:%T},{value or ''}\n" for at, name, value in ROWS),
     "a file a day": {f"{day:%Y/%m}/log_{day}.csv": text(rows) for day, rows in DAYS.items()},
     "dates only in names": {f"{day:%Y%m%d}.csv": text(rows, time="%H:%M") for day, rows in DAYS.items()},
     "a file a sensor": {f"{name} [1].csv": text(rows) for name, rows in split_by(lambda row: row[1]).items()},
@@ -111,6 +118,7 @@ def test_a_file_gives_the_clean_files_rows(name):
         ("20260313T2200Z", 0),
         ("2026年3月13日 22:00", None),
         ("22:00 13/03/2026", None),
+        ("13.03.2026 22:00 Uhr", None),
         ("13. Mrz 26 22:00", None),
         ("13. MÄRZ 2026 22:00", None),
         ("13 de marzo de 2026, 22:00", None),
@@ -147,14 +155,39 @@ def test_local_times_cross_a_clock_change(rows, arrange, form):
     assert rows_of(dataset) == sorted(rows, key=lambda row: (row[1], row[0]))
 
 
-def test_a_header_that_names_a_zone_is_believed():
-    content = text(time=lambda at: f"{at + timedelta(hours=2):%F %T}", header="Time GMT+02:00,sensor,level")
+@pytest.mark.parametrize(("zone", "hours"), [("GMT+02:00", 2), ("(UTC + 1)", 1), ("(UTC\u221205:00)", -5)])
+def test_a_header_that_names_a_zone_is_believed(zone, hours):
+    content = text(time=lambda at: f"{at + timedelta(hours=hours):%F %T}", header=f"Time {zone},sensor,level")
     dataset, _ = read(content)
     assert rows_of(dataset) == ROWS
     assert dataset.catalog.table("log").columns[0].model_dump(include={"name", "description"}) == {
         "name": "time",
         "description": "",
     }
+
+
+def test_what_only_looks_like_a_time_or_a_unit_stays_as_it_is():
+    content = "cpu_time,date,sunrise,room\n200000000,2026-03-13,06:32,2A\n200000007,2026-03-14,06:30,3A\n"
+    dataset, _ = read(content, 'time_zone = "UTC"\nseries_key = []')
+    assert dataset.catalog.table("log").time_column == "date"
+    assert rows_of(dataset) == [
+        (200_000_000, datetime(2026, 3, 13, tzinfo=UTC), "06:32", "2A"),
+        (200_000_007, datetime(2026, 3, 14, tzinfo=UTC), "06:30", "3A"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("house,crop,\nNord,Kale,old\nOst,Leek,\n", [("Nord", "Kale", "old"), ("Ost", "Leek", None)]),
+        (
+            "tag,about,most\nA,run time,\nB,head,5\nC,flow,6\n",
+            [("A", "run time", None), ("B", "head", 5), ("C", "flow", 6)],
+        ),
+    ],
+)
+def test_a_row_of_words_is_not_taken_for_the_header(content, rows):
+    assert rows_of(read(content)[0]) == rows
 
 
 def test_an_accent_has_one_spelling():

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import product, zip_longest
 
 from bench.core.catalog import ColumnType
 from bench.core.errors import InputError
 from bench.core.units import is_readable
 from bench.suites.yours.dates import is_time, is_time_of_day
-from bench.suites.yours.files import DAY_IN_NAME, shown
+from bench.suites.yours.files import shown
 from bench.suites.yours.layout import Layout, folded
 from bench.suites.yours.names import TIME_NAME, free_name, plain, split_unit
 from bench.suites.yours.options import ColumnOptions
@@ -19,7 +19,7 @@ from bench.suites.yours.stage import Stage, listed, literal
 _SAMPLE = 60
 _EPOCHS = [(1e8 * 1000**power, 5e9 * 1000**power) for power in range(4)]
 _NARROW = "\u00a0\u202f"
-_WITH_UNIT = re.compile(rf"(.*\d)([ {_NARROW}]\D\S{{0,11}}|[%°]\D?)")
+_WITH_UNIT = re.compile(rf"(.*\d)([ {_NARROW}]\D\S{{0,11}}|[%°]\D?|[^\W\d]\D{{0,5}})")
 SPREADSHEET_DAYS = (20_000, 80_000)
 
 
@@ -61,8 +61,9 @@ def headers_of(layouts: Sequence[Layout]) -> dict[str, str]:
 def named(layouts: Sequence[Layout]) -> list[Field]:
     """A column for each header. Where the name loses something, the header is its description."""
     fields: dict[str, Field] = {}
-    for header, unit in headers_of(layouts).items():
-        words, own_unit = split_unit(header)
+    headers = headers_of(layouts)
+    for header, unit in headers.items():
+        words, own_unit = split_unit(header, headers)
         name = free_name(words, "column", fields)
         description = "" if folded(words) in (name, name.replace("_", " ")) else words[:2_000]
         given = None if folded(header) == name else header
@@ -117,18 +118,31 @@ def _joined(cells: Sequence[str]) -> str:
     return f"nullif(concat_ws(' ', {', '.join(cells)}), '')"
 
 
-def join_date_and_clock(fields: list[Field]) -> bool:
-    """Makes one column of a date and the time of day beside it, if there are such."""
-    for place, pair in enumerate(pairwise(fields)):
-        for day, clock in (pair, pair[::-1]):
-            if clock.mostly(is_time_of_day) and day.mostly(
-                lambda cell: is_time(cell) and not re.search(r":(?!00)", cell)
-            ):
-                headers = (*day.options.headers(day.name), *clock.options.headers(clock.name))
-                name = free_name("time", "", [field.name for field in fields if field not in pair])
-                fields[place : place + 2] = [Field(name, ColumnOptions(header=headers, unit=clock.options.unit))]
-                return True
+def join_date_and_clock(stage: Stage, fields: list[Field]) -> bool:
+    """Makes one column of a date, its time of day and any AM or PM after that, if there are such."""
+    days = [each for each in fields if each.mostly(lambda cell: is_time(cell) and not re.search(r":(?!00)", cell))]
+    clocks = [each for each in fields if each.mostly(is_time_of_day)]
+    apart = {(day, clock): abs(fields.index(day) - fields.index(clock)) for day, clock in product(days, clocks)}
+    for day, clock in sorted(apart, key=apart.__getitem__):
+        if TIME_NAME.match(clock.name) or (apart[day, clock] == 1 and _divides_days(stage, day, clock)):
+            after = fields[fields.index(clock) + 1 :][:1]
+            parts = [day, clock, *(each for each in after if each.mostly(re.compile("[ap]m", re.I).fullmatch))]
+            headers = tuple(header for each in parts for header in each.options.headers(each.name))
+            place = min(map(fields.index, parts))
+            fields[:] = [each for each in fields if each not in parts]
+            name = free_name("time", "", [each.name for each in fields])
+            fields.insert(place, Field(name, ColumnOptions(header=headers, unit=clock.options.unit)))
+            stage.found.append(f"Guessed that {' and '.join(each.name for each in parts)} make one time (header).")
+            return True
     return False
+
+
+def _divides_days(stage: Stage, day: Field, clock: Field) -> bool:
+    """A sunrise or a duration beside a date is not its time of day."""
+    dates, times = stage.one(
+        f"SELECT count(DISTINCT {day.cell}), count(DISTINCT ({day.cell}, {clock.cell})) FROM cells"
+    )
+    return bool(times > 1.5 * dates)
 
 
 def take_unit(field: Field) -> None:
@@ -136,7 +150,8 @@ def take_unit(field: Field) -> None:
     found = [_WITH_UNIT.fullmatch(cell) for cell in field.sample if not is_nothing(cell)]
     units = {match[2].strip() if match and is_number(match[1]) else "" for match in found}
     unit = units.pop() if len(units) == 1 else ""
-    if unit and field.options.type in (None, "float", "int") and is_readable(unit):
+    is_code = field.options.type is None and field.mostly(re.compile(r"\d+[^\W\d]\D*").fullmatch)  # As is 2A.
+    if unit and field.options.type in (None, "float", "int") and is_readable(unit) and not is_code:
         field.cell = f"regexp_replace({field.cell}, {literal(f'[ {_NARROW}]*{re.escape(unit)}$')}, '')"
         field.sample = [match[1] for match in found if match]
         field.options = field.options.model_copy(update={"unit": field.options.unit or unit})
@@ -157,7 +172,7 @@ def guess_type(field: Field, layouts: Sequence[Layout]) -> ColumnType:
     if field.options.time_format or field.mostly(lambda cell: is_time(cell) and (timely or not is_number(cell))):
         versions = not timely and field.mostly(re.compile(r"\d\d?[.-]\d\d?[.-]\d\d?").fullmatch)
         return "string" if versions else "timestamp"
-    if timely and field.counts_time:
+    if TIME_NAME.match(field.name) and field.counts_time:  # cpu_time is more often a reading.
         return "timestamp"
     if any(header in layout.texts for layout in layouts for header in field.options.headers(field.name)):
         return "string"
@@ -178,13 +193,13 @@ def time_field(stage: Stage, fields: Sequence[Field]) -> Field | None:
         return field
     open_ = [field for field in fields if field.options.type in (None, "timestamp") and field.sample]
     timely = [field for field in open_ if TIME_NAME.search(plain(field.name))]
-    dated = all(DAY_IN_NAME.search(layout.path.as_posix()) for layout in stage.layouts)
     low, high = SPREADSHEET_DAYS
     choices = (
         *(field for field in (*timely, *open_[:1]) if field.type == "timestamp"),
         *(field for field in open_[:1] if field.counts_time and not stage.layouts[0].header_line),
         *(field for field in open_ if field.type == "timestamp"),
-        *(field for field in (*timely, *open_[:1]) if dated and field.mostly(is_time_of_day)),
+        *(field for field in timely if field.counts_time),
+        *(field for field in (*timely, *open_[:1]) if all(stage.days) and field.mostly(is_time_of_day)),
         *(field for field in timely if field.mostly(lambda cell: low <= _size(cell) < high)),
         *(field for field in timely if field.name in ("time", "timestamp", "datetime", "date", "date_time")),
     )

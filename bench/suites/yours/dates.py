@@ -42,7 +42,7 @@ _MONTHS = (
 """In English, German, French, Spanish, Italian, Dutch and Portuguese. Three letters or more of one will do."""
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b")
 _AFTER = re.compile(
-    r"\s*(?:(?P<half>[ap])\.?\s?m\b\.?)?\s*(?P<year>\d{4}\b)?\s*(?P<zone>[a-z]{1,5})?"
+    r"\s*(?:(?P<half>[ap])\.?\s?m\b\.?|(?:uhr|hrs|h)\b)?\s*(?P<year>\d{4}\b)?\s*(?P<zone>[a-z]{1,5})?"
     r"\s*(?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?\s*(?P<late_year>\d{4})?"
     r"\s*(?:\[[\w/+-]+\]|\([\w ]+\)|(?<=\d\s)[a-z]{3,5})?"
 )

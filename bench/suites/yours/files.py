@@ -2,10 +2,10 @@
 
 import ast
 import gzip
-import hashlib
 import json
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +18,7 @@ SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".tsv.gz")
 
 _MONTH = r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|(nov|dec)(ember)?"
 _YEAR, _PAIR = r"(19|20)\d\d", r"[0-3]\d"
-DAY_IN_NAME = re.compile(rf"(?<!\d)({_YEAR})[-_./]?(0[1-9]|1[0-2])[-_./]?({_PAIR})(?!\d)")
+_DAY_IN_NAME = re.compile(rf"(?<!\d)({_YEAR})[-_./]?(0[1-9]|1[0-2])[-_./]?({_PAIR})(?!\d)")
 _DATED = re.compile(
     rf"(?<![\d])({_YEAR}([-_./]?[01]\d[-_./]?{_PAIR}([T_ -]?[0-2]\d([-_.:h]?[0-5]\d){{0,2}}Z?)?|[-_./]W?[0-5]\d)"
     rf"|[0-3]?\d[-_.][0-3]?\d[-_.]{_YEAR})(?!\d)"
@@ -82,9 +82,10 @@ def check_count(files: int, owner: str) -> None:
         raise InputError(f"{owner} has more than {MAX_FILES:,} files, which is the limit.")
 
 
-def content_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def day_in_name(relative: Path) -> str:
+    """As in 2026-01-31, or else empty."""
+    days = [f"{year}-{month}-{day}" for year, _, month, day in _DAY_IN_NAME.findall(relative.as_posix())]
+    return "".join(days[-1:])
 
 
 def label_of(relative: Path) -> str:
@@ -128,10 +129,10 @@ def opened(path: Path, encoding: str, table: str) -> Iterator[TextIO]:
         raise not_text(path, line, encoding, table) from None
     except UnicodeError:
         raise not_text(path, 1, encoding, table) from None
-    except (EOFError, gzip.BadGzipFile) as error:
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{shown(path)} is not a whole gzip file: {error}.") from None
 
 
 def not_text(path: Path, line: int, encoding: str, table: str) -> Unsettled:
-    place, other = f"{shown(path)}, line {line}", "or whichever it is, such as utf-16"
-    return unsettled(place, f"this is not {encoding} text", table, 'encoding = "cp1252"', other)
+    other = "or whichever it is, such as utf-16. `bench init --encoding NAME` sets it for all tables"
+    return unsettled(f"{shown(path)}, line {line}", f"this is not {encoding} text", table, 'encoding = "cp1252"', other)

@@ -47,7 +47,9 @@ def group(folder: Path, reading: Reading) -> Grouping:
     by_header: dict[object, list[Path]] = {}
     for paths in by_label.values():
         first = layouts[paths[0]]
-        by_header.setdefault((frozenset(map(folded, first.headers)), first.units), []).extend(paths)
+        # Files whose headers are not known yet go together only if their names differ in no more than numbers.
+        stem = re.sub(r"\d+", "", label_of(paths[0])) if first.headers == ("",) else ""
+        by_header.setdefault((frozenset(map(folded, first.headers)), first.units, stem), []).extend(paths)
     if len(by_header) > MAX_TABLES:
         raise InputError(f"{shown(folder)} holds {len(by_header):,} tables; the limit is {MAX_TABLES}.")
     check_width([layouts[path] for path in paths] for paths in by_header.values())

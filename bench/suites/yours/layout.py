@@ -46,6 +46,8 @@ class Layout:
     """Where rows begin."""
     passed_over: tuple[int, ...] = ()
     """Lines before that which hold something else, such as a title."""
+    opening: tuple[tuple[str, ...], ...] = ()
+    """The cells of all the lines before that, which a logger may write again when it restarts."""
     widest: int = 0
     texts: frozenset[str] = frozenset()
     """The columns that a Parquet file stores as text."""
@@ -72,6 +74,8 @@ def folded(header: str) -> str:
 
 def layout_of(path: Path, reading: Reading, table: str, expected: Collection[str] = ()) -> Layout:
     """`expected` are headers that the suite file names."""
+    if re.search("[\ud800-\udfff]", str(path)):
+        raise InputError(f"The name of {shown(path)} is not UTF-8, as after unpacking an old archive. Rename it.")
     layout = _parquet(path) if is_parquet(path) else _csv(path, reading, table, set(map(folded, expected)))
     if len(layout.headers) > MAX_COLUMNS:
         raise _too_wide(path, len(layout.headers))
@@ -141,6 +145,7 @@ def _csv(path: Path, reading: Reading, table: str, expected: set[str]) -> Layout
         units_line=units.line if units else 0,
         first_line=first_line,
         passed_over=tuple(row.line for row in rows if row.line < first_line and row not in (header, units)),
+        opening=tuple(row.cells for row in rows if row.line < first_line and "\0" not in "".join(row.cells)),
         widest=max(len(row.cells) for row in rows),
     )
 
@@ -210,16 +215,20 @@ def _header(
     if not above:
         return None
     if start == len(rows):  # Only text.
-        return max(above, key=lambda row: (len(expected & set(map(folded, row.cells))), sum(map(bool, row.cells))))
+        return max(
+            above,
+            key=lambda row: (len(expected & set(map(folded, row.cells))), 2 * sum(map(bool, row.cells)) > len(kinds)),
+        )
 
     filled = max(place for place, kind in enumerate(kinds, 1) if kind != "nothing")
 
     def merit(row: _Row) -> tuple[int, ...]:
         names = [cell for cell in row.cells if cell]
+        over_values = (cell for cell, kind in zip(row.cells, kinds, strict=False) if kind in ("time", "number"))
         return (
             len(expected & set(map(folded, names))),
             len(row.cells) >= filled and not any(row.cells[len(kinds) :]) and len(names) >= min(2, filled),
-            any(TIME_NAME.search(plain(name)) and name.upper() != "UTC" and name != "TS" for name in names)
+            any(TIME_NAME.search(plain(name)) and name.upper() != "UTC" and name != "TS" for name in over_values)
             and not names[0].endswith(":"),
             len({name for name in names if _kind(name) == "text" and re.search(r"\w", name)}),
             not any(re.search(r"[°%]|^[\[(]|:$", name) for name in names),

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from anyascii import anyascii
 
-from bench.core.units import is_readable
+from bench.core.units import convert, is_readable
 
 _RESERVED = """
 all analyse analyze and anti any array as asc asof asymmetric at authorization binary both by case cast check cluster
@@ -47,9 +47,10 @@ def free_name(text: str, fallback: str, taken: Collection[str]) -> str:
     return name
 
 
-def split_unit(header: str) -> tuple[str, str]:
-    """`Flow [m³/h]` has a unit, and `Temperature (inside)` has none."""
+def split_unit(header: str, headers: Collection[str]) -> tuple[str, str]:
+    """`Flow [m³/h]` has a unit. `Temp (inside)` and `Temp [1]` have none, nor has `Temp (in)` beside `Temp (out)`."""
     match = _BRACKETED.fullmatch(header)
-    if match and (match[3] or is_readable(match[2])):
-        return match[1], (match[3] or match[2]).strip()
-    return header, ""
+    if not match or (unit := (match[3] or match[2]).strip()).isdigit() or not (match[3] or is_readable(unit)):
+        return header, ""
+    others = (each[2] for each in map(_BRACKETED.fullmatch, headers) if each and each[1] == match[1] and each[2])
+    return (header, "") if match[2] and any(convert(1, each, unit) is None for each in others) else (match[1], unit)

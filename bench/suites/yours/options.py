@@ -59,6 +59,7 @@ class Reading(Frozen):
     time_zone: Annotated[str, AfterValidator(_zone)] | None = None
     date_order: DateOrder | None = None
     repeated_hour: Literal["first", "second"] | None = None
+    after_midnight: Literal["next_day", "same_day"] | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
     delimiter: Annotated[str, StringConstraints(pattern=r"^[\t !#-~]$")] | None = None
     decimal: Literal[".", ","] | None = None

@@ -28,6 +28,8 @@ _SPARE = 4
 """Cells read beyond the header's, so that a long row can be left out like any other bad one."""
 _END = "\x02"
 """Ends each copy. Without it, a quote that is never closed would take the rest of the file unseen."""
+_JOINT = "\x03"
+_FAULTS = {"short": "fewer cells than the header", "long": "more cells than the header", "nul": "NUL bytes"}
 
 literal = Dialect().literal
 
@@ -45,6 +47,8 @@ class Stage:
     def __init__(self, db: duckdb.DuckDBPyConnection, scratch: Path, name: str, options: TableOptions) -> None:
         self.db, self.name, self.options = db, name, options
         self.layouts: list[Layout] = []
+        self.days: list[str] = []
+        """The date in each file's name, if it has one."""
         self.found: list[str] = []
         """What was worked out about the files."""
         self.remarks: list[str] = []
@@ -122,11 +126,15 @@ class Stage:
             {literal(str(copy))}, auto_detect = false, header = false, columns = {dict.fromkeys(cells, "VARCHAR")},
             delim = {literal(layout.delimiter)}, quote = '"', escape = '"', new_line = '\\n', nullstr = chr(1),
             null_padding = true, parallel = false, hive_partitioning = false)"""
-        is_header = [f"trim(s{place}, '{PADDING}') = {literal(text)}" for place, text in enumerate(layout.headers[:3])]
+        opening, trimmed = (layout.headers, *layout.opening), [f"trim({cell}, '{PADDING}')" for cell in cells]
+        again = listed(_JOINT.join(row).rstrip(_JOINT) for row in opening)
+        named = f"len(list_intersect([{', '.join(trimmed)}], [{', '.join(map(literal, layout.headers))}]))"
         fault = f"""CASE
             WHEN s0 = '{_END}' THEN 'end'
             WHEN trim(s0, '{PADDING}') = '' AND trim(concat({", ".join(cells)}), '{PADDING}') = '' THEN 'empty'
-            WHEN {" AND ".join(is_header)} THEN 'header'
+            WHEN {trimmed[0]} IN {listed(row[0] for row in opening)}
+                AND rtrim(concat_ws('{_JOINT}', {", ".join(trimmed)}), '{_JOINT}') IN {again} THEN 'header'
+            WHEN {trimmed[0]} IN {listed(layout.headers)} AND {named} > {max(width // 2, 1)} THEN 'other header'
             WHEN s0 LIKE '#%' AND s{max(width - 1, 1)} IS NULL THEN 'comment'
             WHEN contains(concat({", ".join(cells)}), chr(0)) THEN 'nul'
             WHEN s{width - 1} IS NULL THEN {"NULL" if self.options.bad_rows == "pad" else "'short'"}
@@ -158,15 +166,19 @@ class Stage:
             return InputError(f'{place}: a quoted cell does not end at its closing quote. Write a " inside one as "".')
         return InputError(f"{place}: this cannot be read as CSV, or is longer than the limit of 2 MB for a row.")
 
+    def check_rows(self) -> None:
+        """Refuses the first row that does not fit the header, unless such rows are to be left out."""
+        if found := self.first("fault = 'other header'", source="(SELECT rowid AS n, fault FROM raw)"):
+            raise InputError(f"{found[0]}: this header differs from the file's first. Split the file in two here.")
+        n, fault = self.one(f"SELECT min(rowid), arg_min(fault, rowid) FROM raw WHERE fault IN {listed(_FAULTS)}")
+        if fault and self.options.bad_rows != "skip":
+            other = 'to leave out such rows, or "pad" to fill them with NULL' if fault == "short" else "to leave it out"
+            raise self.unsettled(self.at(n, "''")[0], f"this row has {_FAULTS[fault]}", 'bad_rows = "skip"', other)
+
     def _sift(self) -> None:
         """Leaves in `cells` the rows that hold data."""
         counts = dict(self.all("SELECT fault, count(*) FROM raw GROUP BY fault"))
-        faults = {"short": "fewer cells than the header", "long": "more cells than the header", "nul": "NUL bytes"}
-        if self.options.bad_rows != "skip" and counts.keys() & faults:
-            n, fault = self.one(f"SELECT rowid, fault FROM raw WHERE fault IN {listed(faults)} ORDER BY rowid LIMIT 1")
-            other = 'to leave out such rows, or "pad" to fill them with NULL' if fault == "short" else "to leave it out"
-            raise self.unsettled(self.at(n, "''")[0], f"this row has {faults[fault]}", 'bad_rows = "skip"', other)
-        for fault, words in faults.items():
+        for fault, words in _FAULTS.items() if self.options.bad_rows == "skip" else ():
             self.remark(counts.get(fault, 0), f"Rows left out for having {words}")
         for fault, words in {"empty": "empty rows", "header": "repeated headers", "comment": "# comments"}.items():
             if fault in counts:

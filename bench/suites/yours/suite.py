@@ -16,8 +16,9 @@ from bench.core.progress import say
 from bench.core.userfiles import validate
 from bench.suites.base import Kind, Sources, Suite
 from bench.suites.cache import keyed_dataset
+from bench.suites.imported.download import content_hash
 from bench.suites.spec import SuiteSpec
-from bench.suites.yours.files import content_hash, matching, shown
+from bench.suites.yours.files import matching, shown
 from bench.suites.yours.layout import check_width
 from bench.suites.yours.options import Options
 from bench.suites.yours.questions.asking import ask, solve
@@ -87,9 +88,18 @@ def build(spec: SuiteSpec, sources: Sources) -> Suite:
 
 def anchored(options: dict[str, Any], file: Path) -> dict[str, Any]:
     """With the questions of other files taken in, and the folder as the working one sees it, if it is inside that."""
-    options = options | {"questions": inlined(options.get("questions", {}), file.parent)}
-    given = validate(Options, options, file).folder
-    folder = (file.parent / Path(given).expanduser()).resolve()
+    questions = options.get("questions", {})
+    options = options | {"questions": inlined(questions, file.parent)}
+    given = validate(Options, options, file)
+    folder = (file.parent / Path(given.folder).expanduser()).resolve()
+    sheet = (file.parent / Path(questions.get("file") or "").expanduser()).resolve()
+    if sheet.is_file() and sheet.is_relative_to(folder):
+        for name, table in given.tables.items():
+            if sheet in matching(folder, table.files, name):
+                raise InputError(
+                    f"{questions['file']} holds your answers, and agents would read it as the table {name}. "
+                    f"Take it out of tables.{name}.files, or delete that table from {file}."
+                )
     return options | {
         "folder": (folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder).as_posix()
     }

@@ -10,13 +10,13 @@ from bench.core.errors import InputError
 from bench.core.progress import progress
 from bench.suites.yours import columns, values
 from bench.suites.yours.columns import Field
-from bench.suites.yours.files import short_labels, shown
+from bench.suites.yours.files import day_in_name, short_labels, shown
 from bench.suites.yours.keys import guess_key
 from bench.suites.yours.layout import Layout, layout_of
 from bench.suites.yours.names import free_name
 from bench.suites.yours.options import MAX_COLUMNS, ColumnOptions, TableOptions
 from bench.suites.yours.stage import Stage
-from bench.suites.yours.times import not_a_time, times
+from bench.suites.yours.times import not_a_time, pass_midnights, times
 from bench.suites.yours.zones import in_utc
 
 _PIECE_CELLS = 4_000_000
@@ -44,7 +44,8 @@ class TableReader:
         self._layouts = [layout for layout in layouts if layout.headers]
         if not self._layouts:
             raise NoRows(f"{shown(layouts[0].path)} is empty, so the table {stage.name} has no rows.")
-        self._labels = short_labels([layout.path.relative_to(folder) for layout in self._layouts])
+        relatives = [layout.path.relative_to(folder) for layout in self._layouts]
+        self._labels, stage.days = short_labels(relatives), list(map(day_in_name, relatives))
         self._unique = self._types_known = False
         stage.found += _describe(layouts, folder)
 
@@ -58,6 +59,7 @@ class TableReader:
         with progress(f"Reading {stage.name}", len(self._layouts)) as advance:
             stage.read(self._layouts, (h for field in fields for h in field.options.headers(field.name)), advance)
         if not stage.one("SELECT n FROM cells LIMIT 1"):
+            stage.check_rows()
             raise NoRows(f"{shown(self._layouts[0].path)} has no rows under its header, nor has {stage.name}.")
         added = None
         if not options.columns and len(set(self._labels)) > 1:
@@ -65,7 +67,7 @@ class TableReader:
             added = Field(name, ColumnOptions(from_file=True, description="The name of the file that held the row"))
             fields.insert(0, added)
         columns.take_samples(stage, fields, self._labels)
-        if not options.columns and columns.join_date_and_clock(fields):
+        if not options.columns and columns.join_date_and_clock(stage, fields):
             columns.take_samples(stage, fields, self._labels)
         for field in fields:
             columns.take_unit(field)
@@ -87,6 +89,7 @@ class TableReader:
     def convert(self) -> None:
         """Makes `sorted`, whose columns are numbered as the fields are."""
         stage = self.stage
+        stage.check_rows()  # Only now, so that a draft lists the columns in spite of a bad row.
         self._make_typed()
         sql, joins = {field: self._column(field) for field in self.fields}, []
         key = [sql[field] for field in self.key]
@@ -94,6 +97,7 @@ class TableReader:
             guess = bool(self.time) and field not in self.key
             sql[field] = values.without_sentinels(stage, field, sql[field], guess=guess)
         for field in self._of_type("timestamp"):
+            pass_midnights(stage, field, sql[field], key)
             sql[field], join = in_utc(stage, field, sql[field], f"{sql[field]}_offset", key)
             joins.append(join)
         outputs = [f"{sql[field]} AS {self._column(field)}" for field in self.fields]
@@ -191,12 +195,13 @@ class TableReader:
         )
 
     def summary(self) -> str:
+        rows = f"{self.rows:,} row" + "s" * (self.rows != 1)
         if not self.time:
-            return f"{self.rows:,} rows"
+            return rows
         key, time = ", ".join(["1", *map(self._column, self.key)]), self._column(self.time)
         series, first, last = self.stage.one(f"""
             SELECT count(DISTINCT hash({key})), make_timestamp(min({time})), make_timestamp(max({time})) FROM sorted""")
-        return f"{self.rows:,} rows of {series:,} series, from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC"
+        return f"{rows} of {series:,} series, from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC"
 
     def settled(self) -> TableOptions:
         """The table's keys, with what has been worked out so far."""

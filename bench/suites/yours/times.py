@@ -11,7 +11,7 @@ import pyarrow as pa
 from bench.core.errors import InputError
 from bench.suites.yours.columns import SPREADSHEET_DAYS, Field, by_file
 from bench.suites.yours.dates import CLOCK, ORDERS, WITH_COLONS, YEARS, Day, is_time, is_time_of_day, read_day
-from bench.suites.yours.files import DAY_IN_NAME, Unsettled, missing_key
+from bench.suites.yours.files import Unsettled, missing_key
 from bench.suites.yours.options import DateOrder, zone_named
 from bench.suites.yours.spellings import is_number
 from bench.suites.yours.stage import Stage, literal
@@ -22,6 +22,11 @@ _EPOCH = date(1970, 1, 1)
 _UNITS = {"epoch_s": 1e6, "epoch_ms": 1e3, "epoch_us": 1.0, "epoch_ns": 1e-3}
 _MOST_DAYS = 500_000
 _WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_ZONE_IN_HEADER = re.compile(
+    r"(?<![a-z])(?:utc|gmt)(?:\s*([+-])\s*([01]?\d):?([0-5]\d)?\s?h?)?(?![a-z\d]|[.,:]\d|[\s_]*(?:[+-]\s*\d|plus|minus))",
+    re.I,
+)
+"""It does not take `UTC+5.5` or `utc_plus_1` for UTC."""
 
 Text = tuple[str, str]
 """What stands before and after a time of day."""
@@ -49,7 +54,31 @@ def times(stage: Stage, field: Field, alias: str) -> Times:
     else:
         found = _counted(field, form) if form in (*_UNITS, "epoch", "spreadsheet") else _formatted(stage, field, form)
     low, high = ((date(year, 1, 1) - _EPOCH).days * _DAY for year in (YEARS.start, YEARS.stop))
-    return Times(f"CASE WHEN {found.local} BETWEEN {low} AND {high} THEN {found.local} END", found.offset, found.join)
+    # A date whose time of day is empty is not its midnight.
+    whole = "".join(f" AND {stage.cell(header)} IS NOT NULL" for header in field.options.headers(field.name))
+    local = f"CASE WHEN {found.local} BETWEEN {low} AND {high} {whole} THEN {found.local} END"
+    return Times(local, found.offset, found.join)
+
+
+def _lacks_dates(field: Field) -> bool:
+    return field.options.time_format is None and field.mostly(is_time_of_day)
+
+
+def pass_midnights(stage: Stage, field: Field, local: str, key: Sequence[str]) -> None:
+    """Where dates come from files' names, a series' time may fall back by hours because a new day has begun."""
+    if not _lacks_dates(field) or stage.options.after_midnight == "same_day":
+        return
+    window = f"WINDOW w AS (PARTITION BY {', '.join(['file', *key])} ORDER BY n)"
+    falls = f"""(
+        SELECT *, {local} < lag({local}) OVER w - {_DAY // 2} AS fell FROM typed WHERE {local} IS NOT NULL {window})"""
+    if not (found := stage.first("fell", field.cell, falls)):
+        return
+    if not stage.options.after_midnight:
+        problem = f"{field.name} falls back to {found[1]}, which may be on the day after the one in the file's name"
+        raise stage.unsettled(found[0], problem, 'after_midnight = "next_day"', 'or "same_day" if rows are unsorted')
+    stage.db.execute(f"""
+        UPDATE typed SET {local} = {local} + days * {_DAY}
+        FROM (SELECT n AS id, count(*) FILTER (fell) OVER w AS days FROM {falls} {window}) WHERE id = n""")
 
 
 def _counted(field: Field, form: str) -> Times:
@@ -85,10 +114,8 @@ def _spelled(stage: Stage, field: Field, alias: str) -> Times:
     rewritten = cell
     for pattern, replacement in WITH_COLONS:
         rewritten = f"regexp_replace({rewritten}, {literal(pattern)}, {literal(replacement)})"
-    if field.mostly(is_time_of_day):
-        found = [DAY_IN_NAME.findall(layout.path.as_posix()) for layout in stage.layouts]
-        days = ["{0}-{2}-{3} ".format(*each[-1]) if each else "" for each in found]
-        rewritten = f"{by_file(days)} || {cell}"
+    if _lacks_dates(field):
+        rewritten = f"{by_file(stage.days)} || ' ' || {cell}"
         stage.found.append(f"{field.name} holds times of day, so their dates are taken from the files' names.")
     elif isinstance(field.options.header, tuple):  # A spreadsheet may give a date its midnight.
         rewritten = rf"regexp_replace({rewritten}, '[ T]00?:00(:00)? (\d+:)', ' \2')"
@@ -169,7 +196,7 @@ def zone_of(stage: Stage, field: Field) -> str | None:
         if (at := layout.place_of(header)) is not None and at < len(layout.units)
     )
     text = " ".join([*field.options.headers(field.name), *units])
-    found = re.search(r"(?<![a-z])(?:utc|gmt)(?:\s?([+-])([01]?\d):?([0-5]\d)?)?(?![a-z\d+-])", text, re.I)
+    found = _ZONE_IN_HEADER.search(re.sub("[\u2212\u2013]", "-", text))
     if not found:
         return stage.options.time_zone
     return f"{found[1]}{found[2]:0>2}:{found[3] or '00'}" if found[1] else "UTC"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bench.core.errors import InputError
 from bench.suites.yours.columns import Field
 from bench.suites.yours.files import is_parquet, missing_key
-from bench.suites.yours.spellings import EITHER, FALSE, GROUPING, NO_VALUE, TRUE, number_pattern
+from bench.suites.yours.spellings import EITHER, FALSE, GROUPING, NO_VALUE, TRUE, is_number, number_pattern
 from bench.suites.yours.stage import Stage, listed, literal
 
 _NINES = (999, 9_999, 99_999, 999_999, 9_999_999, 999.9, 9_999.9, 99_999.9, 999.99, 9_999.99, 6_999, 7_999)
@@ -57,6 +57,10 @@ def numbers(stage: Stage, fields: Sequence[Field]) -> dict[str, str]:
             )
             codes = any(seen.padded or seen.longest > 19 for seen in by_file.values())
             field.type = "float" if parts or not field.mostly(bool) else "string" if codes else "int"
+        if not stage.options.decimal and any(
+            not _votes(seen) and (seen.commas if marks[f] == "." else seen.dots) for f, seen in by_file.items()
+        ):
+            stage.found.append(f"Guessed from other numbers that marks in {field.name} separate thousands (decimal).")
         commas = [file for file, mark in marks.items() if mark == ","]
         with_commas.update(commas)
         if field.type != "string":
@@ -101,11 +105,12 @@ def _mark(stage: Stage, field: Field, file: int, seen: _Spelling, in_file: Count
         return votes.most_common(1)[0][0]
     if len(marks := +in_file or in_table) == 1:
         return next(iter(marks))
-    if not seen.either or (not seen.commas and layout.delimiter != ";"):
+    if not seen.either or (not seen.commas and layout.delimiter == ","):
         return "."
     place, cell = stage.first(f"file = {file} AND {_matches(_signed(field), EITHER)}", field.cell) or ("", "")
     problem = f"{field.name} is {cell}, whose mark may be a decimal one or may separate thousands"
-    raise stage.unsettled(place, problem, 'decimal = ","', 'or "."')
+    mark, other = ("," if "," in cell else "."), ("." if "," in cell else ",")
+    raise stage.unsettled(place, problem, f'decimal = "{mark}"', f'or "{other}"')
 
 
 def _number(field: Field, commas: Collection[int]) -> str:
@@ -126,7 +131,7 @@ def _number(field: Field, commas: Collection[int]) -> str:
 
 def unreadable(stage: Stage, field: Field, place: str, cell: str) -> InputError:
     wanted = {"float": "a number like the others", "int": "a whole number", "bool": "true or false"}[field.type]
-    wider = "float" if field.type == "int" else "string"
+    wider = "float" if field.type == "int" and is_number(cell[1:-1]) else "string"
     key = missing_key(cell)
     other = f'if it stands for no value, or else type = "{wider}" for the column'
     return stage.unsettled(place, f"{field.name} is {cell}, which is not {wanted}", key, other)

@@ -12,6 +12,7 @@ from pathlib import Path
 from bench.core.errors import InputError
 from bench.core.progress import warn
 from bench.core.userfiles import read_text
+from bench.suites.yours.spellings import number_pattern
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -97,14 +98,11 @@ def _number(cell: str, decimal: str | None, separator: str) -> float:
     """Where commas part the cells, the decimal sign is a point unless the number shows that it is not."""
     text = cell.replace("\N{MINUS SIGN}", "-")
     readings = set()
-    for point, grouping in ((".", ","), (",", ".")):
-        groups = rf"[1-9]\d{{0,2}}(?:[{grouping}\s'\u2019]\d{{3}})+"
-        if decimal in (None, point) and re.fullmatch(rf"[+-]?(?:{groups}|\d*)(?:[{point}]\d*)?(?:[eE][+-]?\d+)?", text):
-            plain = re.sub(rf"[^\d{point}eE+-]", "", text).replace(point, ".")
-            if re.match(r"[+-]?\.?\d", plain):
-                readings.add(float(plain))
-                if separator == "," and "," not in text:
-                    break
+    for point in decimal or ".,":
+        if re.fullmatch(number_pattern(point), text):
+            readings.add(float(re.sub(rf"[^\d{point}eE+-]", "", text).replace(point, ".")))
+            if separator == "," and "," not in text:
+                break
     if len(readings) > 1:
         raise ValueError('That can be read in two ways: set decimal = "." or decimal = "," under [questions]')
     if not readings:

@@ -59,9 +59,10 @@ def test_a_bad_row_leaves_the_columns_in_the_draft():
     assert load()[0].catalog.table("log").column("level").unit == "mm"
 
 
-def test_a_night_in_a_file_named_for_its_evening_is_not_guessed():
-    said = init({"log_2026-03-13.csv": text(time="%H:%M")}, "--time-zone", "UTC", code=2)
-    assert "log_2026-03-13.csv, line 6: time falls back to '00:00'" in said
+@pytest.mark.parametrize(("rows", "line"), [(ROWS, 6), (ROWS[::-1], 4)], ids=["oldest first", "newest first"])
+def test_a_night_in_a_file_named_for_its_evening_is_not_guessed(rows, line):
+    said = init({"log_2026-03-13.csv": text(rows, time="%H:%M")}, "--time-zone", "UTC", code=2)
+    assert f"log_2026-03-13.csv, line {line}: time falls back to '00:00'" in said
     edit("# after_midnight", "after_midnight")
     assert rows_of(load()[0]) == ROWS
     edit("next_day", "same_day")

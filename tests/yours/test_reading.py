@@ -64,6 +64,11 @@ SAME = {
     "bare midnight": text(time="%d-%b-%Y %H:%M").replace(" 00:00", ""),
     "hour 24": text(time="%Y/%m/%d %H:%M").replace("14 00:00", "13 24:00"),
     "offsets": text(time=lambda at: at.astimezone(ZoneInfo("Asia/Kolkata")).isoformat(timespec="milliseconds")),
+    "periods": text(time=lambda at: f"{at:%F %H:%M}-{at + timedelta(minutes=30):%H:%M}"),
+    "periods beside a date": text(
+        time=lambda at: f"{at:%F,%H:%M} \u2013 {at + timedelta(minutes=30):%H:%M}", header="Date,Time,sensor,level"
+    ),
+    "a western offset": text(time=lambda at: at.astimezone(ZoneInfo("America/Lima")).isoformat(timespec="minutes")),
     "compact": text(time="%Y%m%d%H%M%S"),
     "seconds": text(time=lambda at: f"{at.timestamp():.1f}"),
     "nanoseconds": text(time=lambda at: f"{at.timestamp():.0f}000000000"),
@@ -247,3 +252,21 @@ def test_parquet_keeps_its_types():
 
 def test_a_file_with_no_header_loses_no_row():
     assert rows_of(read(BODY)[0]) == ROWS
+
+
+def test_one_instant_of_each_day_across_a_clock_change_is_no_period():
+    rows = [(datetime(2026, 3, day, tzinfo=UTC), "a", 1.5) for day in range(5, 13)]
+    content = text(rows, time=lambda at: at.astimezone(ZoneInfo("America/New_York")).isoformat(timespec="minutes"))
+    assert rows_of(read(content)[0]) == rows
+
+
+@pytest.mark.parametrize("keys", ["", 'series_key = ["sensor"]'])
+def test_series_numbered_in_sections_stay_apart(keys):
+    rows = [(at, {"a": "1.1", "b": "1.10"}[name], value) for at, name, value in ROWS]
+    dataset, _ = read(text(rows), keys)
+    assert (rows_of(dataset), dataset.catalog.table("log").series_key) == (rows, ("sensor",))
+
+
+def test_readings_in_a_column_named_sensor_are_no_key():
+    dataset, _ = read(text([(at, f"1.{step % 2}", 2.5) for step, (at, *_) in enumerate(ROWS[:7])]))
+    assert dataset.catalog.table("log").series_key == ()

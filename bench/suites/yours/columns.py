@@ -8,7 +8,7 @@ from itertools import product, zip_longest
 from bench.core.catalog import ColumnType
 from bench.core.errors import InputError
 from bench.core.units import is_readable
-from bench.suites.yours.dates import is_time, is_time_of_day
+from bench.suites.yours.dates import PERIOD, is_time, is_time_of_day
 from bench.suites.yours.files import shown
 from bench.suites.yours.layout import Layout, folded
 from bench.suites.yours.names import TIME_NAME, free_name, plain, split_unit
@@ -155,6 +155,20 @@ def take_unit(field: Field) -> None:
         field.cell = f"regexp_replace({field.cell}, {literal(f'[ {_NARROW}]*{re.escape(unit)}$')}, '')"
         field.sample = [match[1] for match in found if match]
         field.options = field.options.model_copy(update={"unit": field.options.unit or unit})
+
+
+def take_start(stage: Stage, field: Field) -> None:
+    """Keeps the start of periods such as 04:00-05:00. Unlike an offset, their end moves on with their start."""
+    if field.options.time_format or field.options.type not in (None, "timestamp"):
+        return
+    found = (re.search(rf"(?<![\d:]){PERIOD}", cell) for cell in field.sample)
+    periods = {(60 * int(at[1]) + int(at[2]), 60 * int(at[3]) + int(at[4])) for at in found if at}
+    starts, ends = {start for start, _ in periods}, {end for _, end in periods}
+    one_instant = len({(start + end) % 1440 for start, end in periods}) < 2  # As is 19:00-05:00 and 20:00-04:00.
+    sample = [re.sub(PERIOD, r"\1:\2", cell) for cell in field.sample]
+    if len(starts) == len(ends) == len(periods) and not one_instant and is_time(sample[0]):
+        field.cell, field.sample = rf"regexp_replace({field.cell}, {literal(PERIOD)}, '\1:\2')", sample
+        stage.found.append(f"Guessed that {field.name} holds periods, and took each one's start (time_format).")
 
 
 def rename_time(time: Field, fields: Sequence[Field]) -> None:

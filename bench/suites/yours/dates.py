@@ -25,6 +25,10 @@ WITH_COLONS = (
 )
 """Rewrites for a time of day that has none, or that stands before its date."""
 
+_HOUR_MINUTE = r"(\d\d?):(\d\d)"
+PERIOD = f"{_HOUR_MINUTE} ?[-\u2013] ?{_HOUR_MINUTE}$"
+"""As in 04:00-05:00, which may also be a time and its offset."""
+
 _MONTHS = (
     "january jänner janvier enero gennaio januari janeiro",
     "february février febrero febbraio februari fevereiro",
@@ -120,5 +124,5 @@ def is_time(cell: str) -> bool:
 
 
 def is_time_of_day(cell: str) -> bool:
-    parts = cut(cell) if len(cell) < 80 else None
+    parts = cut(re.sub(PERIOD, r"\1:\2", cell)) if len(cell) < 80 else None
     return bool(parts and not parts[0] and _AFTER.fullmatch(parts[1].lower()))

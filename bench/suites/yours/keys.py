@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bench.suites.yours.columns import Field
 from bench.suites.yours.files import are_pieces
-from bench.suites.yours.stage import Stage
+from bench.suites.yours.stage import Stage, literal
 
 _SAMPLE_ROWS = 200_000
 _LONGEST = 4
@@ -13,16 +13,19 @@ _IDENTITY = re.compile(
     r"(^|_)(id|name|tag|key|series|sensor|device|host|hostname|station|site|machine|meter|metric|channel|logger|node"
     r"|instance|asset|vehicle|symbol|ticker|room|location|probe|serial)(_(no|nr|number))?$"
 )
+_DOTTED = re.compile(r"\d+\.\d+")
 
 
 def guess_key(stage: Stage, fields: Sequence[Field], time: Field, labels: Sequence[str]) -> list[Field]:
     """The fewest columns with which few rows share a time, preferring those that are named like identities."""
+    # In a column named sensor, 1.2 is more often a reading, so it is a key only if it tells rows of one time apart.
+    dotted = [f for f in fields if f.type == "float" and _IDENTITY.search(f.name) and f.mostly(_DOTTED.fullmatch)]
     candidates = [
         field
         for field in fields
         if field is not time
         and field.sample
-        and (field.type == "string" or (field.type == "float" and field.mostly(str.isdigit)))
+        and (field.type == "string" or field in dotted or (field.type == "float" and field.mostly(str.isdigit)))
     ]
     if not candidates:
         return []
@@ -44,7 +47,7 @@ def guess_key(stage: Stage, fields: Sequence[Field], time: Field, labels: Sequen
     # A series has several rows. A column of whole numbers is more often a reading than an identity.
     usable = [field for field in candidates if field is not source and 2 * sizes[field.name] <= total]
     identities = [field for field in usable if _IDENTITY.search(field.name)]
-    key = sorted(identities, key=lambda field: -sizes[field.name])[:1]
+    key = sorted((field for field in identities if field not in dotted), key=lambda field: -sizes[field.name])[:1]
     if source and not are_pieces(labels) and len(set(distinct(key, [*key, source]))) > 1:
         key.insert(0, source)
     while len(key) < _LONGEST:
@@ -65,3 +68,14 @@ def guess_key(stage: Stage, fields: Sequence[Field], time: Field, labels: Sequen
         key.append(min((field for field, gain in worthy if gain >= 0.98 * best), key=lambda f: f.type != "string"))
     stage.db.execute("DROP TABLE sample")
     return [field for field in fields if field in key]
+
+
+def keep_codes_apart(stage: Stage, field: Field) -> None:
+    """Makes a key text if two of its values, such as 1.1 and 1.10, would be one number."""
+    if field.type == "float" and field.options.type is None:
+        texts, numbers = stage.one(f"""
+            SELECT count(DISTINCT {field.cell}), count(DISTINCT TRY_CAST({field.cell} AS DOUBLE)) FROM cells
+            WHERE regexp_full_match({field.cell}, {literal(_DOTTED.pattern)})""")
+        if texts > numbers:
+            field.type = "string"
+            stage.found.append(f"Guessed that {field.name} is text, since some values differ only in zeros (type).")

@@ -11,7 +11,7 @@ from bench.core.progress import progress
 from bench.suites.yours import columns, values
 from bench.suites.yours.columns import Field
 from bench.suites.yours.files import day_in_name, short_labels, shown
-from bench.suites.yours.keys import guess_key
+from bench.suites.yours.keys import guess_key, keep_codes_apart
 from bench.suites.yours.layout import Layout, layout_of
 from bench.suites.yours.names import free_name
 from bench.suites.yours.options import MAX_COLUMNS, ColumnOptions, TableOptions
@@ -71,6 +71,7 @@ class TableReader:
             columns.take_samples(stage, fields, self._labels)
         for field in fields:
             columns.take_unit(field)
+            columns.take_start(stage, field)
             field.type = field.options.type or columns.guess_type(field, self._layouts)
 
         self.time = columns.time_field(stage, fields)
@@ -84,6 +85,8 @@ class TableReader:
                 raise InputError(f"tables.{stage.name}.series_key must name each column once, and not the time column.")
         elif self.time:
             self.key = guess_key(stage, fields, self.time, self._labels)
+        for field in self.key:
+            keep_codes_apart(stage, field)
         self.fields = [field for field in fields if field is not added or added in self.key or not self.time]
 
     def convert(self) -> None:

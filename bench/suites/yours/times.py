@@ -68,9 +68,15 @@ def pass_midnights(stage: Stage, field: Field, local: str, key: Sequence[str]) -
     """Where dates come from files' names, a series' time may fall back by hours because a new day has begun."""
     if not _lacks_dates(field) or stage.options.after_midnight == "same_day":
         return
-    window = f"WINDOW w AS (PARTITION BY {', '.join(['file', *key])} ORDER BY n)"
+    series, half = f"PARTITION BY {', '.join(['file', *key])}", _DAY // 2
+    steps = (
+        f"(SELECT *, {local} - lag({local}) OVER ({series} ORDER BY n) AS step FROM typed WHERE {local} IS NOT NULL)"
+    )
+    newest_first = f"sum(sign(step)) FILTER (abs(step) <= {half}) OVER ({series}) < 0"
+    window = f"WINDOW w AS ({series} ORDER BY place)"
     falls = f"""(
-        SELECT *, {local} < lag({local}) OVER w - {_DAY // 2} AS fell FROM typed WHERE {local} IS NOT NULL {window})"""
+        SELECT *, {local} < lag({local}) OVER w - {half} AS fell
+        FROM (SELECT *, CASE WHEN {newest_first} THEN -n ELSE n END AS place FROM {steps}) {window})"""
     if not (found := stage.first("fell", field.cell, falls)):
         return
     if not stage.options.after_midnight:

@@ -15,6 +15,7 @@ from bench.core.catalog import Column, Table, parquet_files
 from bench.core.dataset import cached_dataset
 from bench.core.errors import InputError
 from bench.engines.prometheus import language
+from bench.engines.prometheus.solutions import investigations
 from bench.runs.experiment import Experiment, choose_entries
 from bench.runs.folder import MANIFEST, RunFolder
 from bench.runs.trial import try_suite
@@ -27,7 +28,10 @@ from bench.suites.composed.gold import result_check
 from bench.suites.composed.plan import Aggregate, Grouping, Period, Plan, Scope
 from bench.suites.composed.suite import Recipe
 from bench.suites.generated.authoring.library import templates_of
-from bench.suites.loading import load_suite
+from bench.suites.generated.generation import read_events
+from bench.suites.loading import cached_suite, load_suite
+from bench.suites.spec import SuiteSpec
+from tests.generated.test_investigations import INVESTIGATIONS, ways_of
 from tests.support.engines import only
 
 NAME = "prometheus"
@@ -103,9 +107,26 @@ def test_odd_labels_and_values_read_back_and_finer_times_are_refused(place, engi
 
 def test_every_template_of_its_workloads_is_solved_or_has_a_stated_reason():
     names = {template.name for workload in ("hosts", "estate") for template in templates_of(workload)}
-    assert {*language.SOLVERS, *language.UNSTORED} <= names
-    unshown = names - {*language.SOLVERS, *language.UNSTORED}
-    assert unshown == {"hosts-noisy-neighbours", "hosts-patterned-timeouts", "hosts-stowaways"}
+    assert sorted([*language.SOLVERS, *language.UNSTORED]) == sorted(names)
+
+
+@pytest.mark.docker
+def test_the_investigations_solutions_find_each_way():
+    """They repeat the generator's cycles and delays, which an engine cannot import."""
+    options = {"workloads": ["plant", "fleet", "hosts"], "scale": 0.1, "per_template": 0}
+    spec = SuiteSpec(name="ways", options=options | {"counts": dict.fromkeys(investigations.SOLVERS, 8)})
+    suite = cached_suite(spec, load_settings())
+    events, tasks = read_events(suite.dataset, "hosts"), []
+    for name in investigations.SOLVERS:
+        ways = [(task, ways_of(task, events)) for task in suite.tasks if task.template == name]
+        unseen = set(INVESTIGATIONS[name].WAYS) - {"strain"}  # This data, whose image other tests share, has none.
+        while unseen:
+            task, own = max(ways, key=lambda each: len(each[1] & unseen))
+            assert own & unseen
+            tasks.append(task)
+            unseen -= own
+    measures = try_suite(suite, load_settings(), "reference", [NAME], tasks)
+    assert {each.task_id: each.correct for each in measures} == {task.id: True for task in tasks}
 
 
 @pytest.mark.docker
@@ -147,16 +168,16 @@ def test_gold_queries_run_in_one_shot_and_the_run_verifies(composed, tmp_path):
 
     run = RunFolder(tmp_path / "run")
     assert {each.task_id: each.correct for each in run.measures()} == {task.id: True for task in tasks}
-    assert run.manifest.inapplicable == {NAME: {language.UNSHOWN: tuple(task.id for task in others)}}
+    assert run.manifest.inapplicable == {NAME: {language.ELSEWHERE: tuple(task.id for task in others)}}
     prompt = run.manifest.arms[0].system_prompt
     assert "into one PromQL query" in prompt and "SQL" not in prompt
     assert list(find_problems(run, composed)) == []
 
     manifest = json.loads((run.path / MANIFEST).read_text())
-    manifest["inapplicable"][NAME][language.UNSHOWN].append(tasks[0].id)
+    manifest["inapplicable"][NAME][language.ELSEWHERE].append(tasks[0].id)
     (run.path / MANIFEST).write_text(json.dumps(manifest))
     assert "not those that its engine's rules give" in next(find_problems(RunFolder(run.path), composed))
-    with pytest.raises(InputError, match="None of these tasks applies to prometheus: no reference solution"):
+    with pytest.raises(InputError, match="None of these tasks applies to prometheus: they are outside hosts and estate"):
         Experiment.plan(settings, composed, others, entries)
 
 

@@ -1,6 +1,6 @@
 """The templates of the `hosts` workload."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bench.core.answer import Answer
@@ -20,7 +20,7 @@ from bench.server.language import OwnScript
 SCRAPE, HOUR, DAY = 300, 3600, 86_400
 GOOD = 'q="0"'
 _TO_USUAL_UNIT = {"cpu_b": 100, "cpu_s": 100, "rq_l": 1000, "mem_r": 1 / 1024, "mem_v": 1 / 1024}
-_SUCCEEDED, _FAILED = 'code="2xx"', 'code="5xx"'
+SUCCEEDED, FAILED = 'code="2xx"', 'code="5xx"'
 
 
 def scrapes(start: int, end: int) -> Grid:
@@ -54,6 +54,9 @@ class Scope:
         grid = scrapes(start or seconds(params["start"]), end or seconds(params["end"]))
         return cls(params["hosts"], params.get("new_units", ()), grid)
 
+    def among(self, hosts: Collection[str]) -> "Scope":
+        return Scope(sorted(hosts), [host for host in self.new_units if host in hosts], self.grid)
+
     def values(self, metric: str, *matchers: str) -> str:
         """In the metric's usual unit."""
 
@@ -83,7 +86,7 @@ def cpu_percentile(p: Params) -> OwnScript:
 
 def busiest_hour(p: Params) -> OwnScript:
     s = Scope.of(p)
-    gains = (f"(sum({s.grid.growth(s.values('rq_tot', code))}) or vector(0))" for code in (_SUCCEEDED, _FAILED))
+    gains = (f"(sum({s.grid.growth(s.values('rq_tot', code))}) or vector(0))" for code in (SUCCEEDED, FAILED))
     hourly = labelled(f"({' + '.join(gains)})", "hour", f"vector(time() - time() % {HOUR})")
     [busiest] = yield from series(f"topk(1, {s.grid.over('sum_over_time', hourly)})")
     start = int(busiest["hour"])
@@ -100,7 +103,7 @@ def cpu_rise(p: Params) -> OwnScript:
 
 def failed_requests(p: Params) -> OwnScript:
     s = Scope.of(p)
-    gains = s.grid.over("sum_over_time", s.grid.growth(s.values("rq_tot", _FAILED)))
+    gains = s.grid.over("sum_over_time", s.grid.growth(s.values("rq_tot", FAILED)))
     return Answer(value=(yield from number(f"sum({gains})")))
 
 
@@ -112,10 +115,10 @@ def longest_saturation(p: Params) -> OwnScript:
 
 def error_burst(p: Params) -> OwnScript:
     s = Scope.of(p["scope"])
-    bad, fine = s.values("rq_tot", _FAILED), s.values("rq_tot", _SUCCEEDED)
+    bad, fine = s.values("rq_tot", FAILED), s.values("rq_tot", SUCCEEDED)
     errors, successes = s.grid.growth(f"({bad} and {fine})"), s.grid.growth(f"({fine} and {bad})")
     failing = f"{errors} * 100 > ({errors} + {successes}) * {p['percent']}"
-    times = f"{s.times('rq_tot', _FAILED)} and {failing}"
+    times = f"{s.times('rq_tot', FAILED)} and {failing}"
     opens = yield from number(s.grid.over("min_over_time", times))
     closes = yield from number(s.grid.over("max_over_time", times))
     failures = yield from number(s.grid.over("sum_over_time", f"{errors} and {failing}"))
@@ -130,10 +133,10 @@ def missing_samples(p: Params) -> OwnScript:
 
 def requests_in_gap(p: Params) -> OwnScript:
     s = Scope.of(p)
-    times = s.times("rq_tot", _SUCCEEDED)
+    times = s.times("rq_tot", SUCCEEDED)
     hole, end = yield from peak(s.grid, s.grid.steps(times), times)
     own = Scope([hole["host"]], (), s.grid)
-    served = f"{s.grid.steps(own.values('rq_tot', _SUCCEEDED))} and {times} == {end}"
+    served = f"{s.grid.steps(own.values('rq_tot', SUCCEEDED))} and {times} == {end}"
     return Answer(value=(yield from number(s.grid.over("max_over_time", served))), entities=(hole["host"],))
 
 
@@ -146,7 +149,7 @@ def disk_growth(p: Params) -> OwnScript:
 
 def memory_runway(p: Params) -> OwnScript:
     s, now = Scope.of(p["scope"]), seconds(p["scope"]["end"])
-    falls = f"{s.times('rq_tot', _SUCCEEDED)} and {s.grid.steps(s.values('rq_tot', _SUCCEEDED))} < 0"
+    falls = f"{s.times('rq_tot', SUCCEEDED)} and {s.grid.steps(s.values('rq_tot', SUCCEEDED))} < 0"
     s = Scope.of(p["scope"], int((yield from number(s.grid.over("max_over_time", falls)))))
     memory, mean_time = s.values("mem_r"), s.grid.over("avg_over_time", f"{s.times('mem_r')} - {now}")
     room = f"{1024 * p['limit_gib']} - {s.grid.over('avg_over_time', memory)}"
@@ -191,21 +194,23 @@ def _after_a_look(solver: Solver) -> Solver:
     return solve
 
 
-SOLVERS = {
-    f"hosts-{solver.__name__.replace('_', '-')}": _after_a_look(solver)
-    for solver in (
-        memory_sample,
-        cpu_percentile,
-        busiest_hour,
-        cpu_rise,
-        failed_requests,
-        longest_saturation,
-        error_burst,
-        missing_samples,
-        requests_in_gap,
-        disk_growth,
-        memory_runway,
-        slow_dependency,
-        shared_hardware,
-    )
-}
+def solvers(*each: Solver) -> dict[str, Solver]:
+    """By their templates' names."""
+    return {f"hosts-{solver.__name__.replace('_', '-')}": _after_a_look(solver) for solver in each}
+
+
+SOLVERS = solvers(
+    memory_sample,
+    cpu_percentile,
+    busiest_hour,
+    cpu_rise,
+    failed_requests,
+    longest_saturation,
+    error_burst,
+    missing_samples,
+    requests_in_gap,
+    disk_growth,
+    memory_runway,
+    slow_dependency,
+    shared_hardware,
+)

@@ -15,7 +15,6 @@ from bench.core.catalog import Column, Table, parquet_files
 from bench.core.dataset import cached_dataset
 from bench.core.errors import InputError
 from bench.engines.prometheus import language
-from bench.engines.prometheus.solutions import investigations
 from bench.runs.experiment import Experiment, choose_entries
 from bench.runs.folder import MANIFEST, RunFolder
 from bench.runs.trial import try_suite
@@ -66,6 +65,7 @@ def test_label_values_queries_and_a_join(served):
         "time,value\n2026-01-01T00:00:00Z,600\n2026-01-01T01:00:00Z,597\n\nEvery row: truck=truck_1"
     )
     assert served.ok("execute_query", query="fleet_readings_moving").endswith("end of the data, 2026-01-03T23:50:00Z.")
+    assert served.ok("execute_query", query="time()", time="") == "value\n1767484200"
     odd = {"0 / 0": "NULL", "1 / 0": "Infinity", '"a,b"': '"a,b"'}
     assert {query: served.ok("execute_query", query=query).split()[1] for query in odd} == odd
 
@@ -83,6 +83,12 @@ def test_mistakes_come_back_in_its_words_and_no_other_endpoint_is_reached(served
 def test_a_result_of_many_megabytes_is_cut_like_any_other(served):
     lines = served.ok("execute_query", query="vector(time())[6d:1s]").splitlines()
     assert (len(lines), lines[-1]) == (203, "[cut: only the first 200 rows are shown; the result has more]")
+
+
+@prometheus
+def test_a_cut_result_does_not_give_its_labels_as_those_of_the_rest(served):
+    both = " or ".join(f'label_replace(vector(1), "a", "{value}", "", "")' for value in "xy")
+    assert "\nEvery row shown: a=x\n" in served.ok("execute_range_query", query=both, start=0, end=300, step=1)
 
 
 def samples(microseconds):
@@ -114,10 +120,11 @@ def test_every_template_of_its_workloads_is_solved_or_has_a_stated_reason():
 def test_the_investigations_solutions_find_each_way():
     """They repeat the generator's cycles and delays, which an engine cannot import."""
     options = {"workloads": ["plant", "fleet", "hosts"], "scale": 0.1, "per_template": 0}
-    spec = SuiteSpec(name="ways", options=options | {"counts": dict.fromkeys(investigations.SOLVERS, 8)})
+    counts = {"hosts-stowaways": 6, "hosts-noisy-neighbours": 6, "hosts-patterned-timeouts": 7}
+    spec = SuiteSpec(name="ways", options=options | {"counts": counts})
     suite = cached_suite(spec, load_settings())
     events, tasks = read_events(suite.dataset, "hosts"), []
-    for name in investigations.SOLVERS:
+    for name in counts:
         ways = [(task, ways_of(task, events)) for task in suite.tasks if task.template == name]
         unseen = set(INVESTIGATIONS[name].WAYS) - {"strain"}  # This data, whose image other tests share, has none.
         while unseen:
@@ -177,7 +184,9 @@ def test_gold_queries_run_in_one_shot_and_the_run_verifies(composed, tmp_path):
     manifest["inapplicable"][NAME][language.ELSEWHERE].append(tasks[0].id)
     (run.path / MANIFEST).write_text(json.dumps(manifest))
     assert "not those that its engine's rules give" in next(find_problems(RunFolder(run.path), composed))
-    with pytest.raises(InputError, match="None of these tasks applies to prometheus: they are outside hosts and estate"):
+    with pytest.raises(
+        InputError, match="None of these tasks applies to prometheus: they are outside hosts and estate"
+    ):
         Experiment.plan(settings, composed, others, entries)
 
 

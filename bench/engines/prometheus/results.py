@@ -35,7 +35,8 @@ def without_shared_labels(rows: Rows) -> tuple[Rows, list[str]]:
     shared = [at for at in labels if len({row[at] for row in rows.rows}) == 1]
     if not shared:
         return rows, []
-    note = "Every row: " + ", ".join(f"{rows.columns[at]}={rows.rows[0][at]}" for at in shared)
+    pairs = ", ".join(f"{rows.columns[at]}={rows.rows[0][at]}" for at in shared)
+    note = f"Every row shown: {pairs}" if rows.more else f"Every row: {pairs}"
     columns, *rest = (tuple(x for at, x in enumerate(row) if at not in shared) for row in (rows.columns, *rows.rows))
     return Rows(columns, rest, rows.more), [note]
 

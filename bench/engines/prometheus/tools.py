@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from bench.core.catalog import Catalog, Table
 from bench.core.frozen import Frozen
@@ -38,7 +38,8 @@ class LabelArguments(Frozen):
 
 class InstantArguments(Frozen):
     query: str
-    time: str | float | None = None
+    time: Annotated[str | float | None, AfterValidator(lambda time: None if time == "" else time)] = None
+    """Prometheus would take an empty one for today, which has no data."""
 
 
 class RangeArguments(Frozen):

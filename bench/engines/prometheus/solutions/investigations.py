@@ -10,7 +10,6 @@ from bench.engines.prometheus.solutions.hosts import (
     SCRAPE,
     SUCCEEDED,
     Scope,
-    inventory,
     scraped,
     solvers,
 )
@@ -54,9 +53,10 @@ def stowaways(p: Params) -> OwnScript:
     extra = f"(({cpu} - {requests} * {cost} - {usual}) / {spread} > -4.5 < 4.5)"
 
     disk = s.values("fs_u", 'mount="/"')
-    # PromQL has no many-to-many join, so each is made one-to-many through a series for every pair.
+    # PromQL has no many-to-many join, so it goes through a series for every pair. With `@` they are made only once.
+    servers = one_of("host", s.hosts)
     pairs = " or ".join(
-        with_label(f"group by(host)({inventory(one_of('host', sorted(set(s.hosts) - {peer})))})", "peer", peer)
+        with_label(f'group by(host)(hosts_inventory_info{{{servers}, host!="{peer}"}} @ 0)', "peer", peer)
         for peer in s.hosts
     )
     peers = f'label_replace({extra}, "peer", "$1", "host", "(.*)")'

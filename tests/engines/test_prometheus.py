@@ -27,7 +27,10 @@ from bench.suites.composed.gold import result_check
 from bench.suites.composed.plan import Aggregate, Grouping, Period, Plan, Scope
 from bench.suites.composed.suite import Recipe
 from bench.suites.generated.authoring.library import templates_of
-from bench.suites.loading import load_suite
+from bench.suites.generated.generation import read_events
+from bench.suites.loading import cached_suite, load_suite
+from bench.suites.spec import SuiteSpec
+from tests.generated.test_investigations import INVESTIGATIONS, ways_of
 from tests.support.engines import only
 
 NAME = "prometheus"
@@ -62,6 +65,7 @@ def test_label_values_queries_and_a_join(served):
         "time,value\n2026-01-01T00:00:00Z,600\n2026-01-01T01:00:00Z,597\n\nEvery row: truck=truck_1"
     )
     assert served.ok("execute_query", query="fleet_readings_moving").endswith("end of the data, 2026-01-03T23:50:00Z.")
+    assert served.ok("execute_query", query="time()", time="") == "value\n1767484200"
     odd = {"0 / 0": "NULL", "1 / 0": "Infinity", '"a,b"': '"a,b"'}
     assert {query: served.ok("execute_query", query=query).split()[1] for query in odd} == odd
 
@@ -79,6 +83,12 @@ def test_mistakes_come_back_in_its_words_and_no_other_endpoint_is_reached(served
 def test_a_result_of_many_megabytes_is_cut_like_any_other(served):
     lines = served.ok("execute_query", query="vector(time())[6d:1s]").splitlines()
     assert (len(lines), lines[-1]) == (203, "[cut: only the first 200 rows are shown; the result has more]")
+
+
+@prometheus
+def test_a_cut_result_does_not_give_its_labels_as_those_of_the_rest(served):
+    both = " or ".join(f'label_replace(vector(1), "a", "{value}", "", "")' for value in "xy")
+    assert "\nEvery row shown: a=x\n" in served.ok("execute_range_query", query=both, start=0, end=300, step=1)
 
 
 def samples(microseconds):
@@ -103,9 +113,27 @@ def test_odd_labels_and_values_read_back_and_finer_times_are_refused(place, engi
 
 def test_every_template_of_its_workloads_is_solved_or_has_a_stated_reason():
     names = {template.name for workload in ("hosts", "estate") for template in templates_of(workload)}
-    assert {*language.SOLVERS, *language.UNSTORED} <= names
-    unshown = names - {*language.SOLVERS, *language.UNSTORED}
-    assert unshown == {"hosts-noisy-neighbours", "hosts-patterned-timeouts", "hosts-stowaways"}
+    assert sorted([*language.SOLVERS, *language.UNSTORED]) == sorted(names)
+
+
+@pytest.mark.docker
+def test_the_investigations_solutions_find_each_way():
+    """They repeat the generator's cycles and delays, which an engine cannot import."""
+    options = {"workloads": ["plant", "fleet", "hosts"], "scale": 0.1, "per_template": 0}
+    counts = {"hosts-stowaways": 6, "hosts-noisy-neighbours": 6, "hosts-patterned-timeouts": 7}
+    spec = SuiteSpec(name="ways", options=options | {"counts": counts})
+    suite = cached_suite(spec, load_settings())
+    events, tasks = read_events(suite.dataset, "hosts"), []
+    for name in counts:
+        ways = [(task, ways_of(task, events)) for task in suite.tasks if task.template == name]
+        unseen = set(INVESTIGATIONS[name].WAYS) - {"strain"}  # This data, whose image other tests share, has none.
+        while unseen:
+            task, own = max(ways, key=lambda each: len(each[1] & unseen))
+            assert own & unseen
+            tasks.append(task)
+            unseen -= own
+    measures = try_suite(suite, load_settings(), "reference", [NAME], tasks)
+    assert {each.task_id: each.correct for each in measures} == {task.id: True for task in tasks}
 
 
 @pytest.mark.docker
@@ -147,16 +175,18 @@ def test_gold_queries_run_in_one_shot_and_the_run_verifies(composed, tmp_path):
 
     run = RunFolder(tmp_path / "run")
     assert {each.task_id: each.correct for each in run.measures()} == {task.id: True for task in tasks}
-    assert run.manifest.inapplicable == {NAME: {language.UNSHOWN: tuple(task.id for task in others)}}
+    assert run.manifest.inapplicable == {NAME: {language.ELSEWHERE: tuple(task.id for task in others)}}
     prompt = run.manifest.arms[0].system_prompt
     assert "into one PromQL query" in prompt and "SQL" not in prompt
     assert list(find_problems(run, composed)) == []
 
     manifest = json.loads((run.path / MANIFEST).read_text())
-    manifest["inapplicable"][NAME][language.UNSHOWN].append(tasks[0].id)
+    manifest["inapplicable"][NAME][language.ELSEWHERE].append(tasks[0].id)
     (run.path / MANIFEST).write_text(json.dumps(manifest))
     assert "not those that its engine's rules give" in next(find_problems(RunFolder(run.path), composed))
-    with pytest.raises(InputError, match="None of these tasks applies to prometheus: no reference solution"):
+    with pytest.raises(
+        InputError, match="None of these tasks applies to prometheus: they are outside hosts and estate"
+    ):
         Experiment.plan(settings, composed, others, entries)
 
 

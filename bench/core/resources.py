@@ -7,11 +7,14 @@ from typing import Literal
 PACKAGE = Path(__file__).parents[1]
 IMAGE_CODE = ("core", "server", "engines")
 """The parts of the package that may run inside an arm."""
+_HOST_ONLY = ("language.py", "solutions", "__pycache__")
+"""Of an engine's folder. No image holds a reference solution."""
 
 
 def image_code(engine: str) -> tuple[str, ...]:
     """Those parts with no engine but this one, so that a change to another leaves its images and stores valid."""
-    return ("core", "server", "engines/__init__.py", f"engines/{engine}")
+    own = sorted(path.name for path in (PACKAGE / "engines" / engine).iterdir() if path.name not in _HOST_ONLY)
+    return ("core", "server", "engines/__init__.py", *(f"engines/{engine}/{name}" for name in own))
 
 
 def resource_dir(name: Literal["tasks", "images"]) -> Path:

@@ -22,7 +22,7 @@ def in_container(engine, staging):
     """The engine's image with no data, and the code that an arm's image would have."""
     settings = load_settings()
     layer = engine_layer(engine, BOOTSTRAPPED_BASE if settings.base_image == "bootstrap" else settings.base_image)
-    (staging / "bench" / "engines").mkdir(parents=True)
+    (staging / "bench" / "engines" / engine).mkdir(parents=True)
     (staging / "bench" / "__init__.py").touch()
     for part in image_code(engine):
         (shutil.copytree if (PACKAGE / part).is_dir() else shutil.copy)(PACKAGE / part, staging / "bench" / part)

@@ -14,6 +14,7 @@ from bench.core.answer import Answer
 from bench.core.catalog import Column, Table, parquet_files
 from bench.core.dataset import cached_dataset
 from bench.core.errors import InputError
+from bench.core.resources import image_code
 from bench.engines.prometheus import language
 from bench.runs.experiment import Experiment, choose_entries
 from bench.runs.folder import MANIFEST, RunFolder
@@ -109,6 +110,12 @@ def test_odd_labels_and_values_read_back_and_finer_times_are_refused(place, engi
     source = place.bring(cached_dataset(tmp_path, "fine", samples(1)).public, "fine")
     done = place.server("load", "--engine", engine, "--source", source, "--store", place.folder / "fine", code=1)
     assert "whole milliseconds" in done.stderr
+
+
+def test_its_image_holds_no_solution():
+    parts = image_code(NAME)
+    assert f"engines/{NAME}/backend.py" in parts
+    assert not any(f"engines/{NAME}/solutions/hosts.py".startswith(part) for part in parts)
 
 
 def test_every_template_of_its_workloads_is_solved_or_has_a_stated_reason():

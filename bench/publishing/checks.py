@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from bench.core.arm import Variant
 from bench.core.progress import say
 from bench.publishing.designs import entries_for
 from bench.publishing.pages import findings_of, pages
@@ -10,10 +11,17 @@ from bench.publishing.study.folder import Study
 from bench.publishing.study.pages import CHART, chart_holds
 from bench.runs.experiment import Experiment
 from bench.runs.folder import RunFolder
+from bench.runs.plan import WHOLE
+from bench.runs.records import Measures, Shard
 from bench.runs.replay import Replay
 from bench.runs.trial import unkept_measures
 from bench.runs.verify import find_problems, suite_builder
+from bench.scoring.task import Task
 from bench.settings import Settings
+
+_FURTHER_RUNS = 20
+_MOST_RETRIED = 10
+"""More episodes than this do not change by chance."""
 
 
 class Checker:
@@ -52,14 +60,34 @@ class Checker:
                 yield from changed or checks.replay_problems(study, self._suite, self._settings, say)
 
     def _rerun(self, run: RunFolder) -> Iterator[str]:
-        manifest, suite = run.manifest, self._suite(run)
-        recorded = {"agent": manifest.agent.name, "repeats": manifest.repeats, "max_turns": manifest.max_turns}
-        settings = self._settings.model_copy(update=recorded)
+        manifest = run.manifest
         tasks = [run.tasks[task_id] for task_id in manifest.task_ids]
-        entries = entries_for(manifest.variants, settings)
-        fresh = unkept_measures(Experiment.plan(settings, suite, tasks, entries, manifest.mode, manifest.shard))
-        now = {measures.key: measures for measures in fresh}
-        for published in run.measures():
-            for name, value in vars(now[published.key]).items():
-                if name != "seconds" and value != getattr(published, name):
-                    yield f"{published.key}: {name} is published as {getattr(published, name)!r}, and is now {value!r}"
+        now = {each.key: each for each in self._fresh(run, tasks, manifest.variants, manifest.repeats, manifest.shard)}
+        changed = [each for each in run.measures() if _changes(each, now[each.key])]
+        for published in changed:
+            if len(changed) <= _MOST_RETRIED and self._comes_again(run, published):
+                say(f"{run.path}: {published.key} varies from run to run, and gave the published figures again.")
+            else:
+                yield from (f"{published.key}: {change}" for change in _changes(published, now[published.key]))
+
+    def _comes_again(self, run: RunFolder, published: Measures) -> bool:
+        """An engine adds floats in any order, which can tip a rounding and so change a reply's length."""
+        tries = self._fresh(run, [run.tasks[published.task_id]], [published.variant], _FURTHER_RUNS, WHOLE)
+        return any(not _changes(published, each) for each in tries)
+
+    def _fresh(
+        self, run: RunFolder, tasks: Sequence[Task], variants: Sequence[Variant], repeats: int, shard: Shard
+    ) -> list[Measures]:
+        manifest = run.manifest
+        recorded = {"agent": manifest.agent.name, "repeats": repeats, "max_turns": manifest.max_turns}
+        settings = self._settings.model_copy(update=recorded)
+        entries = entries_for(variants, settings)
+        return unkept_measures(Experiment.plan(settings, self._suite(run), tasks, entries, manifest.mode, shard))
+
+
+def _changes(published: Measures, now: Measures) -> list[str]:
+    return [
+        f"{name} is published as {getattr(published, name)!r}, and is now {value!r}"
+        for name, value in vars(now).items()
+        if name not in ("seconds", "repeat") and value != getattr(published, name)
+    ]

@@ -20,6 +20,8 @@ Match = Literal["same", "undecided", "different"]
 """`undecided`: the replies differ only in rows that a limit picked from an order which the query left open."""
 
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)")
+_DATA_FILE = re.compile(r"[\da-f-]+\.parquet")
+"""An error may quote a plan, and so the files that it would have read. Each load names them anew."""
 _RELATIVE = 2e-9  # Replies print 10 significant digits, and the last may round either way.
 
 Cells = Sequence[str]
@@ -41,7 +43,8 @@ def compare_replies(old: str, new: str, sql: str | None = None, engine: str | No
 
 
 def same_error(old: str, new: str, engine: str | None) -> bool:
-    """But for which name the engine guesses was meant: of several equally near, each process may pick another."""
+    """But for its data files' names, and for which of several equally near names the engine guesses was meant."""
+    old, new = (_DATA_FILE.sub("(a file)", error) for error in (old, new))
     if engine and engine in engines_of("sql"):
         old, new = (re.sub(hints_of(engine).own_guess, " (a guess)", error) for error in (old, new))
     return _same_text(old, new)

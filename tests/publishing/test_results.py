@@ -14,6 +14,7 @@ from bench.publishing.staging import MAX_BYTES, published_runs, stage
 from bench.runs.folder import RunFolder
 from bench.runs.measure import measure
 from bench.runs.records import Episode
+from bench.runs.trial import unkept_measures
 from tests.runs.test_running import look_then_answer
 from tests.support.messages_server import MessagesServer
 from tests.support.paths import ROOT
@@ -89,6 +90,19 @@ def test_a_consistent_forgery_fails_only_when_run_again(checkout, name, named):
     problems = list(checkout().again())
     assert len(problems) == len(named)
     assert all(part in problem for part, problem in zip(named, problems, strict=True))
+
+
+def test_an_episode_that_varies_must_give_its_published_figures_in_a_further_run(checkout, monkeypatch, capsys):
+    runs = []
+
+    def one_byte_more_at_first(experiment):
+        first, *rest = unkept_measures(experiment)
+        runs.append(1 + len(rest))
+        return [first.model_copy(update={"bytes_returned": first.bytes_returned + 1}), *rest]
+
+    monkeypatch.setattr("bench.publishing.checks.unkept_measures", one_byte_more_at_first)
+    assert list(checkout().again()) == []
+    assert runs == [6, 20] and "varies from run to run" in capsys.readouterr().err
 
 
 def test_the_designs_are_those_of_the_published_runs():

@@ -51,5 +51,11 @@ def test_of_an_error_only_the_engines_guess_may_differ(new, same):
     assert submitted == ("same" if same else "different")
 
 
+def test_an_error_may_quote_the_files_of_another_load():
+    plan = "files=[store/readings/day=2026-02-02/01a2cb70-7b20-754c-a4a2-0236946536b9.parquet]"
+    assert same_error(plan, plan.replace("cb70-7b20", "cc0c-735b"), "timelake")
+    assert not same_error(plan, plan.replace("02-02", "02-03"), "timelake")
+
+
 def test_a_guess_in_a_row_is_data():
     assert compare_replies("v\nDid you mean a", "v\nDid you mean b", "SELECT v FROM t", "timelake") == "different"

@@ -13,8 +13,10 @@ _HOST_ONLY = ("language.py", "solutions", "__pycache__")
 
 def image_code(engine: str) -> tuple[str, ...]:
     """Those parts with no engine but this one, so that a change to another leaves its images and stores valid."""
-    own = sorted(path.name for path in (PACKAGE / "engines" / engine).iterdir() if path.name not in _HOST_ONLY)
-    return ("core", "server", "engines/__init__.py", *(f"engines/{engine}/{name}" for name in own))
+    shared, own = ("core", "server", "engines/__init__.py"), f"engines/{engine}"
+    if not (PACKAGE / own / "solutions").is_dir():
+        return (*shared, own)
+    return (*shared, *sorted(f"{own}/{path.name}" for path in (PACKAGE / own).iterdir() if path.name not in _HOST_ONLY))
 
 
 def resource_dir(name: Literal["tasks", "images"]) -> Path:

@@ -108,9 +108,7 @@ def test_new_data_or_an_arms_own_code_changes_only_the_top_layer(tmp_path, monke
     other_data = arm_layer("duckdb", tiny_dataset().without_metadata(), PINNED_BASE).lineage
     for part in IMAGE_CODE:
         shutil.copytree(PACKAGE / part, tmp_path / part)
-    shutil.copytree(PACKAGE.parent / "images", tmp_path / "packaged" / "images")
     monkeypatch.setattr(images, "PACKAGE", tmp_path)
-    monkeypatch.setattr("bench.core.resources.PACKAGE", tmp_path)
 
     def after_adding_to(folder):
         (tmp_path / folder / "added.py").touch()

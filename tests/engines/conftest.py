@@ -22,9 +22,10 @@ def in_container(engine, staging):
     """The engine's image with no data, and the code that an arm's image would have."""
     settings = load_settings()
     layer = engine_layer(engine, BOOTSTRAPPED_BASE if settings.base_image == "bootstrap" else settings.base_image)
-    (staging / "bench" / "engines" / engine).mkdir(parents=True)
+    (staging / "bench" / "engines").mkdir(parents=True)
     (staging / "bench" / "__init__.py").touch()
     for part in image_code(engine):
+        (staging / "bench" / part).parent.mkdir(exist_ok=True)
         (shutil.copytree if (PACKAGE / part).is_dir() else shutil.copy)(PACKAGE / part, staging / "bench" / part)
     with take_lease(settings.cache_dir) as lease, connect() as client:
         Builder(client, lease).ensure(layer)

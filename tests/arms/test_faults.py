@@ -74,6 +74,7 @@ def test_an_unfinished_store_is_built_again_and_a_finished_one_is_not(tmp_path):
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 async def test_an_arm_that_dies_is_restarted(runtime, tmp_path):
+    others = set(descendants())
     async with opened("duckdb", runtime, cache_dir=tmp_path) as arm:
         async with arm.episode() as session:
             if runtime == "docker":
@@ -84,8 +85,8 @@ async def test_an_arm_that_dies_is_restarted(runtime, tmp_path):
             with pytest.raises(ArmDown, match="The arm duckdb stopped"):
                 await session.call("run_sql", json.loads(QUERY))
         assert await ask(arm, "run_sql", **json.loads(QUERY)) == "n\n42"
-        started = descendants()
-    assert running(started) == [] and leases(tmp_path) == []
+        started = set(descendants()) - others
+    assert started and running(started) == [] and leases(tmp_path) == []
     assert runtime == "local" or containers_of(tmp_path) == []
 
 
@@ -105,12 +106,13 @@ async def test_a_hung_server_is_replaced_and_an_idle_one_is_not(monkeypatch):
 
 
 async def test_cancelling_in_the_middle_of_a_call_leaves_nothing(tmp_path):
+    others = set(descendants())
     with anyio.CancelScope() as scope:
         async with opened(stub_arm(tmp_path), "local", cache_dir=tmp_path) as arm:
-            started = descendants()
+            started = set(descendants()) - others
             scope.deadline = anyio.current_time() + 0.3
             await ask(arm, "sleep", seconds=50)
-    assert scope.cancelled_caught and running(started) == [] and leases(tmp_path) == []
+    assert scope.cancelled_caught and started and running(started) == [] and leases(tmp_path) == []
 
 
 def test_a_stubborn_local_server_does_not_outlive_a_killed_driver(tmp_path):
